@@ -1,0 +1,39 @@
+package dev.pybridge.arrow;
+
+import java.util.Arrays;
+import org.apache.flink.table.data.GenericRowData;
+import java.util.List;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.data.RowData;
+import org.apache.arrow.vector.complex.StructVector;
+/** Rows and structured types. */
+final class RowCells implements Cells {
+    private final StructVector vector;
+    private final RowData.FieldGetter[] getters;
+    private final Cells[] fields;
+
+    RowCells(StructVector vector, List<LogicalType> types, Cells[] fields) {
+        this.vector = vector;
+        this.getters = new RowData.FieldGetter[fields.length];
+        this.fields = fields;
+        Arrays.setAll(getters, i -> Cells.getter(types.get(i), i));
+    }
+
+    @Override
+    public long set(int index, Object value) {
+        vector.setIndexDefined(index);
+        return Columns.write((RowData) value, getters, fields, index);
+    }
+
+    @Override
+    public Object get(int index) {
+        return vector.isNull(index) ? null : Columns.read(fields, index, new GenericRowData(fields.length));
+    }
+
+    @Override
+    public void renew() {
+        for (Cells field : fields) {
+            field.renew();
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package dev.pybridge.arrow;
+
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.arrow.vector.VarBinaryVector;
+/** Text, which is UTF-8 on both sides and so is never decoded here. */
+final class StringCells implements Cells {
+    private final VarBinaryVector vector;
+    private MemorySegment[] heapCopy;
+
+    StringCells(VarBinaryVector vector) {
+        this.vector = vector;
+    }
+
+    @Override
+    public long set(int index, Object value) {
+        BinaryStringData text = (BinaryStringData) value;
+        text.ensureMaterialized();
+        MemorySegment[] segments = text.getSegments();
+        if (segments.length == 1 && !segments[0].isOffHeap()) {
+            vector.setSafe(index, segments[0].getArray(), text.getOffset(), text.getSizeInBytes());
+        } else {
+            vector.setSafe(index, text.toBytes());
+        }
+        return text.getSizeInBytes();
+    }
+
+    /** All strings of a batch are views of one copy on the heap, which lives as long as any of them. */
+    @Override
+    public Object get(int index) {
+        if (vector.isNull(index)) {
+            return null;
+        }
+        if (heapCopy == null) {
+            byte[] bytes = new byte[vector.getStartOffset(vector.getValueCount())];
+            vector.getDataBuffer().getBytes(0, bytes);
+            heapCopy = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
+        }
+        int start = vector.getStartOffset(index);
+        return BinaryStringData.fromAddress(heapCopy, start, vector.getStartOffset(index + 1) - start);
+    }
+
+    @Override
+    public void renew() {
+        heapCopy = null;
+    }
+}

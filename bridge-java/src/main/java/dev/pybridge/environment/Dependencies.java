@@ -1,0 +1,154 @@
+package dev.pybridge.environment;
+
+import static java.util.stream.Collectors.toList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.api.common.cache.DistributedCache;
+import java.io.File;
+import org.apache.flink.util.FileUtils;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.nio.file.Path;
+import org.apache.flink.python.env.PythonDependencyInfo;
+import dev.pybridge.common.PythonException;
+import org.apache.flink.python.PythonOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import java.util.Set;
+import org.apache.flink.core.fs.FileSystem;
+
+/** The files that PyFlink's options give to a job, as this machine can reach them. */
+public final class Dependencies {
+    /** A file or folder, with the name that the user knows it by. */
+    static final class Item {
+        final org.apache.flink.core.fs.Path source;
+        final String name;
+        final String target;
+
+        Item(String source, String name, String target) {
+            this.source = new org.apache.flink.core.fs.Path(source);
+            this.name = name;
+            this.target = target;
+        }
+
+        boolean isLocal() {
+            String scheme = source.toUri().getScheme();
+            return scheme == null || scheme.equals("file");
+        }
+
+        /** The item itself, or a copy in the folder if it is on another file system. */
+        Path fetch(Path folder) throws IOException {
+            if (!isLocal()) {
+                Path copy = Files.createTempDirectory(folder, "download").resolve(name);
+                copyTo(copy);
+                return copy;
+            }
+            return local();
+        }
+
+        void copyTo(Path copy) throws IOException {
+            FileUtils.copy(source, new org.apache.flink.core.fs.Path(copy.toUri()), false);
+        }
+
+        /** The same for equal contents, wherever Flink has put them. */
+        String digest() throws IOException {
+            return isLocal() ? Digests.ofContents(local()) : stamp();
+        }
+
+        private Path local() {
+            Path path = Path.of(source.getPath()).toAbsolutePath().normalize();
+            if (!Files.exists(path)) {
+                throw new PythonException("The Python dependency " + path + " does not exist.");
+            }
+            return path;
+        }
+
+        /** Changes whenever the item does, without reading it. */
+        String stamp() throws IOException {
+            if (!isLocal()) {
+                return source + "@" + source.getFileSystem().getFileStatus(source).getModificationTime();
+            }
+            List<String> stamps = new ArrayList<>(List.of(name, target));
+            for (Path file : Archives.contents(local())) {
+                stamps.add(Digests.stamp(file));
+            }
+            return Digests.ofText(stamps.toString());
+        }
+    }
+
+    final List<Item> files = new ArrayList<>();
+    final List<Item> archives = new ArrayList<>();
+
+    /** The requirements file, and then its folder of wheels if it has one. */
+    final List<Item> requirements = new ArrayList<>();
+
+    /** Zipped packages that travel inside a function. */
+    final Set<ByteBuffer> embedded = new LinkedHashSet<>();
+
+    private Dependencies() {}
+
+    /** What Flink has shipped to a TaskManager. */
+    public static Dependencies shipped(ReadableConfig config, DistributedCache cache) {
+        PythonDependencyInfo info = PythonDependencyInfo.create(config, cache);
+        Dependencies result = new Dependencies();
+        info.getPythonFiles().forEach((path, name) -> result.files.add(new Item(path, name, name)));
+        info.getArchives().forEach((path, names) -> {
+            String[] parts = names.split("#", 2);
+            result.archives.add(new Item(path, parts[0], parts[parts.length - 1]));
+        });
+        info.getRequirementsFilePath().ifPresent(result::addRequirement);
+        info.getRequirementsCacheDir().ifPresent(result::addRequirement);
+        return result;
+    }
+
+    /** What the options name, where the job is planned. */
+    public static Dependencies named(ReadableConfig config) {
+        Dependencies result = new Dependencies();
+        for (String file : split(config, PythonOptions.PYTHON_FILES, ",")) {
+            result.files.add(new Item(file, nameOf(file), nameOf(file)));
+        }
+        for (String archive : split(config, PythonOptions.PYTHON_ARCHIVES, ",")) {
+            String[] parts = archive.split("#", 2);
+            result.archives.add(new Item(parts[0], nameOf(parts[0]), parts.length > 1 ? parts[1] : nameOf(parts[0])));
+        }
+        split(config, PythonOptions.PYTHON_REQUIREMENTS, "#").forEach(result::addRequirement);
+        return result;
+    }
+
+    /** Puts a file or folder first on the import path. */
+    public void prepend(String path) {
+        files.add(0, new Item(path, nameOf(path), nameOf(path)));
+    }
+
+    public void embed(byte[] zip) {
+        embedded.add(ByteBuffer.wrap(zip));
+    }
+
+    /** Changes whenever any of the files does. */
+    public String stamp() throws IOException {
+        List<String> stamps = new ArrayList<>();
+        for (List<Item> items : List.of(files, archives, requirements)) {
+            for (Item item : items) {
+                stamps.add(item.stamp());
+            }
+            stamps.add("|");
+        }
+        embedded.forEach(zip -> stamps.add(Digests.of(zip.array())));
+        return Digests.ofText(stamps.toString());
+    }
+
+    private void addRequirement(String path) {
+        requirements.add(new Item(path, nameOf(path), requirements.isEmpty() ? "requirements.txt" : "wheels"));
+    }
+
+    private static List<String> split(ReadableConfig config, ConfigOption<String> option, String separator) {
+        return config.getOptional(option).stream().flatMap(text -> Arrays.stream(text.split(separator, -1))).filter(part -> !part.isEmpty()).collect(toList());
+    }
+
+    private static String nameOf(String path) {
+        return new File(path).getName();
+    }
+}

@@ -1,0 +1,91 @@
+package dev.pybridge.operator;
+
+import org.apache.flink.table.data.RowData;
+import java.util.Arrays;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+/** The inputs of one Arrow batch, kept in binary form until their results have been emitted. */
+final class Batch {
+    private static final long NO_TIMESTAMP = Long.MIN_VALUE;
+
+    private byte[] bytes;
+    private int[] ends;
+    private long[] timestamps;
+    private MemorySegment[] segments;
+    private BinaryRowData view;
+    private int size;
+    private int used;
+    private long argumentBytes;
+
+    /** The worker that has it. */
+    int worker;
+
+    /** How many inputs have all their results out, and whether the next has any yet. */
+    int finished;
+
+    boolean matched;
+    long nanos;
+    long resultBytes;
+
+    /** Makes room for about as much as the previous batch held. */
+    Batch(Batch previous) {
+        bytes = new byte[previous == null ? 256 : (int) Math.min(previous.used + previous.used / 8 + 64L, BatchSizer.MOST_BYTES)];
+        ends = new int[previous == null ? 16 : previous.size + 1];
+    }
+
+    void add(BinaryRowData row, StreamRecord<?> record, long sizeOfArguments) {
+        if (view == null) {
+            view = new BinaryRowData(row.getArity());
+        }
+        int length = row.getSizeInBytes();
+        if (used + length > bytes.length) {
+            bytes = Arrays.copyOf(bytes, Math.max(used + length, 2 * bytes.length));
+        }
+        if (size == ends.length) {
+            ends = Arrays.copyOf(ends, 2 * size);
+        }
+        BinarySegmentUtils.copyToBytes(row.getSegments(), row.getOffset(), bytes, used, length);
+        if (record.hasTimestamp() || timestamps != null) {
+            keepTimestamp(record);
+        }
+        used += length;
+        ends[size++] = used;
+        argumentBytes += sizeOfArguments;
+    }
+
+    int size() {
+        return size;
+    }
+
+    long bytes() {
+        return Math.max(used, argumentBytes);
+    }
+
+    /** The first unfinished input, until the next call. Gives the record that input's timestamp. */
+    RowData current(StreamRecord<?> record) {
+        if (segments == null) {
+            segments = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
+        }
+        int start = finished == 0 ? 0 : ends[finished - 1];
+        view.pointTo(segments, start, ends[finished] - start);
+        if (timestamps == null || timestamps[finished] == NO_TIMESTAMP) {
+            record.eraseTimestamp();
+        } else {
+            record.setTimestamp(timestamps[finished]);
+        }
+        return view;
+    }
+
+    private void keepTimestamp(StreamRecord<?> record) {
+        if (timestamps == null) {
+            timestamps = new long[ends.length];
+            Arrays.fill(timestamps, NO_TIMESTAMP);
+        } else if (timestamps.length < ends.length) {
+            timestamps = Arrays.copyOf(timestamps, ends.length);
+        }
+        timestamps[size] = record.hasTimestamp() ? record.getTimestamp() : NO_TIMESTAMP;
+    }
+}

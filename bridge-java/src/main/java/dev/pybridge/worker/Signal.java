@@ -1,0 +1,25 @@
+package dev.pybridge.worker;
+
+import java.util.concurrent.Semaphore;
+/** Tells one consuming thread that a lease has news. */
+public final class Signal {
+    private final Semaphore raised = new Semaphore(0);
+    private final Runnable listener;
+
+    /** The listener runs on whichever thread has the news, and must not block. */
+    public Signal(Runnable listener) {
+        this.listener = listener;
+    }
+
+    public void raise() {
+        if (raised.availablePermits() == 0) {
+            raised.release();
+        }
+        listener.run();
+    }
+
+    /** Returns at once if there has been news since the last call. */
+    public void await() throws InterruptedException {
+        raised.acquire();
+    }
+}

@@ -1,0 +1,240 @@
+"""The ``udf`` and ``udtf`` decorators."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypedDict, Union, overload
+
+from pybridge.context import FunctionContext
+from pybridge.datatypes import DataType
+from pybridge.functions import UserDefinedFunction
+from pybridge.typeparser import from_pyflink
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+TypeLike = Union[DataType, str]
+Types = Union[TypeLike, Sequence[TypeLike]]
+FUNC_TYPES = ("general", "pandas", "arrow")
+
+
+class _Options(TypedDict, total=False):
+    func_type: str
+    udf_type: str
+    concurrency: int | None
+    num_gpus: float | None
+    gpu_type: str | None
+    capacity: int | None
+    timeout: float | None
+
+
+@dataclass(eq=False)
+class DeclaredFunction:
+    """A function with its SQL signature. Call it to see what a job would make of it."""
+
+    handler: Any
+    is_table: bool
+    result_type: TypeLike
+    input_types: list[TypeLike] | None = None
+    deterministic: bool | None = None
+    given_name: str | None = None
+    func_type: str = "general"
+    concurrency: int | None = None
+    num_gpus: float | None = None
+    gpu_type: str | None = None
+    capacity: int | None = None
+    timeout: float | None = None
+    # PyFlink shows the columns of a DataTypes.ROW to SQL as f0, f1, ..., and queries rely on that.
+    hides_column_names: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.handler) and not hasattr(self.handler, "eval"):
+            raise TypeError(f"Expected a function, or a class or object with 'eval', but got {self.handler!r}.")
+        if self.func_type not in FUNC_TYPES:
+            raise ValueError(f"func_type must be one of {', '.join(FUNC_TYPES)}, not {self.func_type!r}.")
+        for option, kinds in (("concurrency", int), ("capacity", int), ("num_gpus", float), ("timeout", float)):
+            value = getattr(self, option)
+            if value is not None and not (isinstance(value, (int, kinds)) and 0 < value < 2**31):
+                raise ValueError(f"{option} must be a positive {kinds.__name__}, not {value!r}.")
+        if self.num_gpus and not self.gpu_type:
+            raise ValueError("num_gpus requires gpu_type.")
+        if self.num_gpus and self.num_gpus > 1 and self.num_gpus % 1:
+            raise ValueError(f"num_gpus must be a fraction of one device or whole, not {self.num_gpus}.")
+        if self.is_async and self.func_type != "general":
+            raise ValueError(f"An async function cannot have func_type={self.func_type!r}.")
+        if not self.is_async and (self.capacity or self.timeout):
+            raise ValueError("capacity and timeout are for async functions.")
+        self.__doc__ = getattr(self.handler, "__doc__", None)
+
+    @property
+    def name(self) -> str:
+        return self.given_name or name_of(self.handler)
+
+    @property
+    def is_async(self) -> bool:
+        return is_async(entry_point(self.handler))
+
+    def is_deterministic(self) -> bool:
+        if self.deterministic is not None:
+            return self.deterministic
+        if not hasattr(self.handler, "is_deterministic"):
+            return True
+        return bool(instantiated(self.handler).is_deterministic())
+
+    def __call__(self, *args: Any) -> Any:
+        """Opens the function, calls it once, checks and converts the result as a job does, and closes it."""
+        with self.opened() as call:
+            return call(*args)
+
+    @contextlib.contextmanager
+    def opened(self, context: FunctionContext | None = None, zone: str = "UTC") -> Iterator[Callable[..., Any]]:
+        """Keeps the function open over several calls, with a context and a session time zone."""
+        from pybridge.local import LocalCall  # Declaring a function must not cost the import of pyarrow.
+
+        call = LocalCall(self, zone)
+        call.open(context or FunctionContext())
+        try:
+            yield call
+        finally:
+            call.close()
+
+
+def name_of(handler: Any) -> str:
+    return str(getattr(handler, "__name__", type(handler).__name__))
+
+
+def instantiated(handler: Any) -> Any:
+    return handler() if inspect.isclass(handler) and hasattr(handler, "eval") else handler
+
+
+def entry_point(handler: Any) -> Any:
+    """What is called for each input. A callable with an ``eval`` of other meaning, like a model, is itself."""
+    is_function_object = hasattr(handler, "is_deterministic") or inspect.isclass(handler) or not callable(handler)
+    return getattr(handler, "eval", handler) if is_function_object else handler
+
+
+def is_async(function: Any) -> bool:
+    candidates = (function, type(function).__call__)
+    return any(inspect.iscoroutinefunction(f) or inspect.isasyncgenfunction(f) for f in candidates)
+
+
+def _type(value: Any) -> TypeLike:
+    return value if isinstance(value, (str, DataType)) else from_pyflink(value)
+
+
+def input_list(types: Types | None) -> list[TypeLike] | None:
+    if types is None:
+        return None
+    if isinstance(types, (list, tuple)):
+        return [_type(each) for each in types]
+    only = _type(types)
+    return list(only.children) if isinstance(only, DataType) and only.root == "ROW" else [only]
+
+
+def _table_type(types: Types) -> TypeLike:
+    if not isinstance(types, (list, tuple)):
+        only = _type(types)
+        if isinstance(only, str) or only.root == "ROW":
+            return only
+        types = [only]
+    if not types:
+        raise ValueError("result_types must name at least one column.")
+    return "ROW<" + ", ".join(f"f{i} {_type(each)}" for i, each in enumerate(types)) + ">"
+
+
+def _declare(
+    f: Any,
+    is_table: bool,
+    input_types: Types | None,
+    result: Any,
+    deterministic: bool | None,
+    name: str | None,
+    options: dict[str, Any],
+) -> Any:
+    if result is None:
+        raise TypeError("udtf needs result_types." if is_table else "udf needs a result_type.")
+    if "udf_type" in options:
+        options["func_type"] = options.pop("udf_type")
+    for unknown in options.keys() - _Options.__annotations__.keys():
+        raise TypeError(f"Unknown argument {unknown!r}. Known are: {', '.join(_Options.__annotations__)}.")
+    declare = functools.partial(
+        DeclaredFunction,
+        is_table=is_table,
+        result_type=_table_type(result) if is_table else _type(result),
+        input_types=input_list(input_types),
+        deterministic=deterministic,
+        given_name=name,
+        **options,
+    )
+    return declare if f is None else declare(f)
+
+
+@overload
+def udf(
+    f: None = None,
+    input_types: Types | None = None,
+    result_type: TypeLike | None = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+    **options: Unpack[_Options],
+) -> Callable[[Any], DeclaredFunction]: ...
+@overload
+def udf(
+    f: Callable[..., Any] | UserDefinedFunction,
+    input_types: Types | None = None,
+    result_type: TypeLike | None = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+    **options: Unpack[_Options],
+) -> DeclaredFunction: ...
+def udf(
+    f: Any = None,
+    input_types: Types | None = None,
+    result_type: TypeLike | None = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+    **options: Unpack[_Options],
+) -> Any:
+    """Declares a scalar function, as a decorator or as a call.
+
+    ``func_type`` is "general" (a call per row), "pandas" or "arrow" (a call per batch of rows).
+    ``concurrency`` is the number of instances across the job, each with ``num_gpus`` devices of ``gpu_type``.
+    An async function has at most ``capacity`` calls in flight, for at most ``timeout`` seconds each.
+    """
+    return _declare(f, False, input_types, result_type, deterministic, name, dict(options))
+
+
+@overload
+def udtf(
+    f: None = None,
+    input_types: Types | None = None,
+    result_types: Types | None = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+    **options: Unpack[_Options],
+) -> Callable[[Any], DeclaredFunction]: ...
+@overload
+def udtf(
+    f: Callable[..., Any] | UserDefinedFunction,
+    input_types: Types | None = None,
+    result_types: Types | None = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+    **options: Unpack[_Options],
+) -> DeclaredFunction: ...
+def udtf(
+    f: Any = None,
+    input_types: Types | None = None,
+    result_types: Types | None = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+    **options: Unpack[_Options],
+) -> Any:
+    """Declares a table function, as a decorator or as a call. The options are those of ``udf``."""
+    return _declare(f, True, input_types, result_types, deterministic, name, dict(options))
+
+

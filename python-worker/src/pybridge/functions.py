@@ -1,0 +1,44 @@
+"""Base classes for functions that keep state between calls."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pybridge.context import FunctionContext
+
+
+class UserDefinedFunction(abc.ABC):
+    """A function with a life cycle. Each call site in each worker has its own instance."""
+
+    if TYPE_CHECKING:
+        eval: Callable[..., Any]
+    else:
+
+        @abc.abstractmethod
+        def eval(self, *args):
+            """Computes the result for one input."""
+
+    def open(self, function_context: FunctionContext) -> Any:
+        """Runs once, before the first call. May be ``async`` if ``eval`` is."""
+        return None
+
+    def close(self) -> Any:
+        """Runs once, after the last call. May be ``async`` if ``eval`` is."""
+        return None
+
+    def is_deterministic(self) -> bool:
+        return True
+
+
+class ScalarFunction(UserDefinedFunction):
+    """Its ``eval`` returns one value."""
+
+
+class AsyncScalarFunction(UserDefinedFunction):
+    """Its ``async def eval`` returns one value."""
+
+
+class TableFunction(UserDefinedFunction):
+    """Its ``eval`` yields or returns any number of rows."""

@@ -1,0 +1,24 @@
+"""Runs one function over a batch of inputs. One kernel per way of calling."""
+
+from __future__ import annotations
+
+from pybridge.declaration import entry_point, is_async
+from pybridge.kernels.kernel import Call, Kernel
+
+
+def kernel_for(call: Call) -> Kernel:
+    if call.func_type == "pandas":
+        from pybridge.kernels.series import PandasKernel
+
+        return PandasKernel(call)
+    if call.func_type == "arrow":
+        from pybridge.kernels.vectorized import ArrowKernel
+
+        return ArrowKernel(call)
+    if is_async(entry_point(call.handler)):
+        from pybridge.kernels.coroutines import AsyncKernel
+
+        return AsyncKernel(call)
+    from pybridge.kernels.rows import RowKernel
+
+    return RowKernel(call)
