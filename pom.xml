@@ -20,6 +20,7 @@
   <modules>
     <module>bridge-java</module>
     <module>dist</module>
+    <module>benchmark</module>
   </modules>
 
   <properties>

@@ -51,8 +51,12 @@ public final class Archives {
         this.limit = limit;
     }
 
-    static boolean isArchive(String name) {
-        return ZIP.matcher(name).matches() || TAR.matcher(name).matches();
+    public static boolean isZip(String name) {
+        return ZIP.matcher(name).matches();
+    }
+
+    public static boolean isArchive(String name) {
+        return isZip(name) || TAR.matcher(name).matches();
     }
 
     /** The format is told by the name that the user gave, since Flink's copy has another. */
@@ -87,7 +91,7 @@ public final class Archives {
     }
 
     /** The regular files at or under a path, in a stable order. */
-    static List<Path> contents(Path path) throws IOException {
+    public static List<Path> contents(Path path) throws IOException {
         try (Stream<Path> files = Files.walk(path, FileVisitOption.FOLLOW_LINKS)) {
             return files.filter(Files::isRegularFile).sorted().collect(toList());
         }

@@ -85,9 +85,18 @@ public final class Interpreter {
             return locate(configured.get()).orElseThrow(() -> new PythonException("The Python interpreter '" + configured.get() + "' does not exist or cannot be run. Check python.executable."));
         }
         if (pin.isPresent()) {
-            return find(found -> (found.version + ".").startsWith(pin.get() + "."), "Python " + pin.get() + " (python.bridge.version)").path;
+            return find(pin.get()).path;
         }
         return locate("python").or(() -> locate("python3")).orElseThrow(() -> new PythonException("There is no python or python3 on the PATH. Install Python 3.9 or later, or set python.executable."));
+    }
+
+    /** Whether it has this version, given as 3.9 or 3.9.19. */
+    public boolean is(String pin) {
+        return (version + ".").startsWith(pin + ".");
+    }
+
+    public static Interpreter find(String pin) {
+        return find(found -> found.is(pin), "Python " + pin + " (python.bridge.version)");
     }
 
     /** The first match on the PATH or from a version manager, preferring one that has the worker's packages. */

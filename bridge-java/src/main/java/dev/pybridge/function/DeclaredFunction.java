@@ -42,7 +42,11 @@ public final class DeclaredFunction {
 
     /** What {@code CREATE FUNCTION ... AS} would call it. */
     public String reference() {
-        return description.path("module").asText() + "." + description.path("attribute").asText();
+        return module() + "." + description.path("attribute").asText();
+    }
+
+    public String module() {
+        return description.path("module").asText();
     }
 
     /** Such as "table" or "pandas scalar". */
@@ -65,9 +69,9 @@ public final class DeclaredFunction {
         return sqlName() + "(" + String.join(", ", parameters) + ") RETURNS " + returns;
     }
 
-    /** The same function, carrying its own code. */
-    public DeclaredFunction embedding(byte[] zip) {
-        return new DeclaredFunction(description.deepCopy().put("package", Base64.getEncoder().encodeToString(zip)));
+    /** The same function, carrying its package as a zip in Base64. */
+    public DeclaredFunction embedding(String zip) {
+        return new DeclaredFunction(description.deepCopy().put("package", zip));
     }
 
     /** One of Flink's own Python function classes, so that its planner treats it as it does PyFlink's. */

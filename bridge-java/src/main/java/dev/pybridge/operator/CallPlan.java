@@ -66,6 +66,10 @@ final class CallPlan {
         return payloads;
     }
 
+    boolean isTable() {
+        return isTable(functions.get(functions.size() - 1));
+    }
+
     /** Only a vectorized function can see nanoseconds. */
     boolean isVectorized() {
         return payloads.stream().anyMatch(payload -> !payload.funcType().equals("general"));

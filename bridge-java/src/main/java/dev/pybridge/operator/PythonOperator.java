@@ -50,10 +50,10 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
     private final RowType inputType;
     private final RowType argumentType;
 
-    /** Null for scalar functions. */
+    /** Null unless results are joined to the whole input row. */
     private final FlinkJoinType joinType;
 
-    /** The columns that go beside the results of scalar functions. Null for none, or for a table function. */
+    /** Otherwise, the columns that go beside the results. Null for none. */
     private final GeneratedProjection forwarded;
 
     private transient Function<RowData, BinaryRowData> keep;
@@ -70,7 +70,7 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
         this(config, new PythonFunctionInfo[] {call}, inputType, argumentType, joinType, null);
     }
 
-    /** For scalar functions. */
+    /** For functions whose results follow the forwarded columns, if there are any. */
     public PythonOperator(Configuration config, PythonFunctionInfo[] calls, RowType inputType, RowType argumentType, GeneratedProjection forwarded) {
         this(config, calls, inputType, argumentType, null, forwarded);
     }
@@ -118,7 +118,7 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
 
         keep = keeper();
         int[] positions = argumentType.getFieldNames().stream().mapToInt(inputType::getFieldIndex).toArray();
-        Emitter.Join join = joinType == null ? Emitter.Join.SCALAR : joinType == FlinkJoinType.LEFT ? Emitter.Join.LEFT : Emitter.Join.INNER;
+        Emitter.Join join = !plan.isTable() ? Emitter.Join.SCALAR : joinType == FlinkJoinType.LEFT ? Emitter.Join.LEFT : Emitter.Join.INNER;
         conveyor = new Conveyor(plan.names(), crew.leases(), signal, new Columns(argumentType.getChildren(), positions, plan.isVectorized()), new Emitter(output, join, plan.resultTypes(), plan.isVectorized()), sizer, getMetricGroup());
         crew.open(plan, getRuntimeContext());
         if (options.get(PythonOptions.PYTHON_METRIC_ENABLED)) {

@@ -1,0 +1,83 @@
+package dev.pybridge.benchmark;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import org.apache.flink.table.data.conversion.DataStructureConverter;
+import org.apache.flink.table.data.conversion.DataStructureConverters;
+import org.apache.flink.table.types.DataType;
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+
+/** Takes the results, and reports what its mode asks about them. */
+final class Drain implements Sink<RowData> {
+    private static final long serialVersionUID = 1L;
+
+    static volatile long planningStarted;
+
+    private final Mode mode;
+    private final DataType type;
+
+    Drain(Mode mode, DataType type) {
+        this.mode = mode;
+        this.type = type;
+    }
+
+    @Override
+    public SinkWriter<RowData> createWriter(WriterInitContext context) {
+        return new Writer();
+    }
+
+    private final class Writer implements SinkWriter<RowData> {
+        // The last operator of a chain opens first.
+        private final long opened = System.nanoTime();
+        private final DataStructureConverter<Object, Object> converter = DataStructureConverters.getConverter(type);
+        private final RowData.FieldGetter[] getters = new RowData.FieldGetter[type.getChildren().size()];
+        private final List<Long> times = new ArrayList<>();
+        private long lastBarrier;
+        private long digest;
+
+        Writer() {
+            converter.open(Drain.class.getClassLoader());
+            Arrays.setAll(getters, i -> RowData.createFieldGetter(type.getChildren().get(i).getLogicalType(), i));
+        }
+
+        @Override
+        public void write(RowData row, Context context) {
+            if (mode == Mode.RATE) {
+                // Reading a field keeps a lazy row from getting off lightly.
+                digest += getters[getters.length - 1].getFieldOrNull(row) == null ? 0 : 1;
+            } else if (mode == Mode.VERIFY) {
+                digest = 31 * digest + converter.toExternal(row).toString().hashCode();
+            } else if (mode == Mode.LATENCY && row.getLong(0) != 0) {
+                times.add(System.nanoTime() - row.getLong(0));
+            } else if (mode == Mode.FIRST_ROW && digest++ == 0) {
+                Mode.report("ready", (System.nanoTime() - opened) / 1e6);
+                Mode.report("first", (System.nanoTime() - planningStarted) / 1e6);
+            }
+        }
+
+        @Override
+        public void flush(boolean endOfInput) {
+            long now = System.nanoTime();
+            if (mode == Mode.CHECKPOINTS && lastBarrier != 0 && !endOfInput) {
+                times.add(now - lastBarrier);
+            }
+            lastBarrier = now;
+        }
+
+        @Override
+        public void close() {
+            Mode.report("digest", digest & 0xffffffffffL);
+            Collections.sort(times);
+            if (!times.isEmpty()) {
+                Mode.report("p50", times.get(times.size() / 2) / 1e6);
+                Mode.report("p99", times.get(times.size() * 99 / 100) / 1e6);
+                Mode.report("max", times.get(times.size() - 1) / 1e6);
+            }
+        }
+    }
+}

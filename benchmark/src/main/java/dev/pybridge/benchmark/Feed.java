@@ -1,0 +1,176 @@
+package dev.pybridge.benchmark;
+
+import org.apache.flink.api.connector.source.Boundedness;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.table.data.conversion.DataStructureConverter;
+import org.apache.flink.table.data.conversion.DataStructureConverters;
+import org.apache.flink.table.types.DataType;
+import java.nio.file.Files;
+import org.apache.flink.table.data.GenericRowData;
+import java.io.IOException;
+import org.apache.flink.core.io.InputStatus;
+import java.util.List;
+import java.nio.file.Path;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.types.Row;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
+import org.apache.flink.api.connector.source.lib.NumberSequenceSource.NumberSequenceSplit;
+
+/** Emits rows that are made in advance, and times how fast they are taken. Each subtask reports its own rate. */
+final class Feed implements Source<RowData, NumberSequenceSplit, Collection<NumberSequenceSplit>> {
+    private static final long serialVersionUID = 1L;
+    private static final long SECOND = 1_000_000_000;
+    private static final long WARM_UP = Long.getLong("warm-up", 4) * SECOND;
+    private static final long WINDOW = Long.getLong("window", 4) * SECOND;
+
+    private final String workload;
+    private final Mode mode;
+    private final DataType type;
+
+    /** Lends its bookkeeping of splits, which no reader asks for. */
+    private final NumberSequenceSource splits = new NumberSequenceSource(0, 0);
+
+    Feed(String workload, Mode mode, DataType type) {
+        this.workload = workload;
+        this.mode = mode;
+        this.type = type;
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return Boundedness.BOUNDED;
+    }
+
+    @Override
+    public SourceReader<RowData, NumberSequenceSplit> createReader(SourceReaderContext context) {
+        DataStructureConverter<Object, Object> converter = DataStructureConverters.getConverter(type);
+        converter.open(Feed.class.getClassLoader());
+        RowDataSerializer serializer = new RowDataSerializer((RowType) type.getLogicalType());
+        Workload definition = Workloads.named(workload);
+        List<Row> rows = definition.rows(Long.getLong("seed", 1));
+        return new Reader(rows.stream().limit(mode == Mode.FIRST_ROW ? 10 : rows.size()).map(row -> serializer.copy((RowData) converter.toInternal(row))).toArray(RowData[]::new), definition.step);
+    }
+
+    @Override
+    public SplitEnumerator<NumberSequenceSplit, Collection<NumberSequenceSplit>> createEnumerator(SplitEnumeratorContext<NumberSequenceSplit> context) {
+        return splits.createEnumerator(context);
+    }
+
+    @Override
+    public SplitEnumerator<NumberSequenceSplit, Collection<NumberSequenceSplit>> restoreEnumerator(SplitEnumeratorContext<NumberSequenceSplit> context, Collection<NumberSequenceSplit> state) {
+        return splits.restoreEnumerator(context, state);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<NumberSequenceSplit> getSplitSerializer() {
+        return splits.getSplitSerializer();
+    }
+
+    @Override
+    public SimpleVersionedSerializer<Collection<NumberSequenceSplit>> getEnumeratorCheckpointSerializer() {
+        return splits.getEnumeratorCheckpointSerializer();
+    }
+
+    private final class Reader implements SourceReader<RowData, NumberSequenceSplit> {
+        private final RowData[] rows;
+        private final int step;
+        private long start;
+        private long count;
+        private int untilMark;
+        private long markTime;
+        private long markCount;
+        private CompletableFuture<Void> available = CompletableFuture.completedFuture(null);
+
+        Reader(RowData[] rows, int step) {
+            this.rows = rows;
+            this.step = step;
+            this.untilMark = step;
+        }
+
+        @Override
+        public InputStatus pollNext(ReaderOutput<RowData> output) {
+            if (mode == Mode.LATENCY) {
+                return paced(output);
+            }
+            output.collect(rows[(int) (mode == Mode.FIRST_ROW ? count : count & (rows.length - 1))]);
+            count++;
+            boolean done = mode == Mode.VERIFY || mode == Mode.FIRST_ROW ? count == rows.length : --untilMark == 0 && mark();
+            return done ? InputStatus.END_OF_INPUT : InputStatus.MORE_AVAILABLE;
+        }
+
+        /** Returns whether the window is over. */
+        private boolean mark() {
+            untilMark = step;
+            long now = System.nanoTime();
+            if (markCount == 0 && now - start >= WARM_UP) {
+                markTime = now;
+                markCount = count;
+            } else if (markCount > 0 && now - markTime >= (mode == Mode.RATE ? WINDOW : 3 * WINDOW)) {
+                Mode.report("rate", 1e9 * (double) (count - markCount) / (double) (now - markTime));
+                return true;
+            }
+            return false;
+        }
+
+        /** A row carries the time at which it was due, or zero during the warm-up. */
+        private InputStatus paced(ReaderOutput<RowData> output) {
+            long due = start + count * SECOND / 200;
+            long wait = due - System.nanoTime();
+            if (wait > 0) {
+                available = new CompletableFuture<Void>().completeOnTimeout(null, wait, TimeUnit.NANOSECONDS);
+                return InputStatus.NOTHING_AVAILABLE;
+            }
+            output.collect(GenericRowData.of(due - start < WARM_UP ? 0L : due));
+            count++;
+            if (due - start < WARM_UP + 3 * WINDOW) {
+                return InputStatus.MORE_AVAILABLE;
+            }
+            Mode.report("memory", ProcessHandle.current().descendants().mapToLong(Feed::residentBytes).max().orElse(0));
+            return InputStatus.END_OF_INPUT;
+        }
+
+        @Override
+        public void start() {
+            start = System.nanoTime();
+        }
+
+        @Override
+        public CompletableFuture<Void> isAvailable() {
+            return available;
+        }
+
+        @Override
+        public List<NumberSequenceSplit> snapshotState(long checkpointId) {
+            return List.of();
+        }
+
+        @Override
+        public void addSplits(List<NumberSequenceSplit> assigned) {}
+
+        @Override
+        public void notifyNoMoreSplits() {}
+
+        @Override
+        public void close() {}
+    }
+
+    /** Of a worker. Stock also keeps PyFlink running for the client, which is not counted. */
+    private static long residentBytes(ProcessHandle process) {
+        try {
+            return process.info().commandLine().orElse("").contains("callback_server") ? 0 : 4096 * Long.parseLong(Files.readString(Path.of("/proc/" + process.pid() + "/statm")).split(" ", -1)[1]);
+        } catch (IOException ended) {
+            return 0;
+        }
+    }
+}

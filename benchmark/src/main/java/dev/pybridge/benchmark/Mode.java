@@ -1,0 +1,19 @@
+package dev.pybridge.benchmark;
+
+/** What a job measures. */
+enum Mode {
+    /** A digest of all results for each distinct row. */
+    VERIFY,
+    /** Input rows a second, after a warm-up. */
+    RATE,
+    /** The time from source to sink, at 200 rows a second. */
+    LATENCY,
+    /** The time between barriers at the sink. */
+    CHECKPOINTS,
+    /** The time from the start of the task, and of planning, to the first of ten results. */
+    FIRST_ROW;
+
+    static void report(String key, Object value) {
+        System.out.println("result " + key + " " + value);
+    }
+}

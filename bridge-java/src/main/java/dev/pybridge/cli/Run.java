@@ -1,0 +1,149 @@
+package dev.pybridge.cli;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.table.utils.EncodingUtils;
+import java.util.concurrent.ExecutionException;
+import org.apache.flink.configuration.ExecutionOptions;
+import java.util.concurrent.Future;
+import java.io.IOException;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.configuration.JobManagerOptions;
+import java.util.List;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.apache.flink.configuration.RestOptions;
+import dev.pybridge.sql.Script;
+import dev.pybridge.sql.ScriptException;
+import dev.pybridge.sql.ScriptRunner;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
+import dev.pybridge.common.Threads;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code pybridge run}. */
+@Command(name = "run", description = "Run a SQL script on embedded Flink.")
+final class Run implements Callable<Integer>, ScriptRunner.Listener {
+    private static final int INTERRUPTED = 130;
+    private static final int READER_GONE = 141;
+
+    @Parameters(paramLabel = "SCRIPT.sql")
+    private Path file;
+
+    @Option(names = "--functions", paramLabel = "ZIP|DIR|FILE.py", description = "Ship this code and register its functions.")
+    private List<Path> packages = new ArrayList<>();
+
+    @Option(names = {"-j", "--jar"}, paramLabel = "JAR", description = "Add a connector, a format or Java functions.")
+    private List<Path> jars = new ArrayList<>();
+
+    @Option(names = "--format", paramLabel = "table|jsonl|csv", description = "How to print rows (default: table).")
+    private Printer.Format format = Printer.Format.TABLE;
+
+    @Mixin private Settings settings;
+
+    private TableEnvironment tables;
+    private volatile JobClient job;
+    private volatile Printer printer;
+    private final AtomicInteger stoppedWith = new AtomicInteger();
+
+    @Override
+    public Integer call() throws IOException {
+        Script script = Script.read(file);
+        Configuration config = new Configuration();
+        // Rows then keep their order, unless the user asks for more.
+        config.set(CoreOptions.DEFAULT_PARALLELISM, 1);
+        config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
+        config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
+        config.setString("collect-sink.batch-size.max", "16 mb");
+        Progress.configure(config);
+        config.addAll(settings.toConfiguration());
+        script.runtimeMode().ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
+        tables = TableEnvironment.create(config);
+        for (Path jar : jars) {
+            tables.executeSql("ADD JAR '" + EncodingUtils.escapeSingleQuotes(jar.toAbsolutePath().toString()) + "'");
+        }
+
+        Interrupts.handle(() -> stop(INTERRUPTED));
+        Thread flusher = Threads.named("flusher").newThread(this::flushRegularly);
+        flusher.start();
+        try {
+            new ScriptRunner(tables, packages, this).run(script);
+        } catch (ScriptException e) {
+            if (stoppedWith.get() == 0) {
+                throw e;
+            }
+        } finally {
+            flusher.interrupt();
+        }
+        if (stoppedWith.get() == INTERRUPTED) {
+            System.err.println("Cancelled.");
+        }
+        return stoppedWith.get();
+    }
+
+    @Override
+    public void starting() throws IOException, InterruptedException {
+        if (stoppedWith.get() != 0) {
+            throw new CancellationException();
+        }
+        CachedPython.provide(tables.getConfig().getConfiguration());
+    }
+
+    @Override
+    public void rows(TableResult result, BooleanSupplier updates, boolean last) throws IOException {
+        job = result.getJobClient().orElse(null);
+        printer = format.create(result.getResolvedSchema(), updates.getAsBoolean(), System.out);
+        try {
+            printer.print(result);
+        } finally {
+            job = null;
+        }
+    }
+
+    @Override
+    public void job(TableResult result, boolean last) throws ExecutionException, InterruptedException {
+        job = result.getJobClient().orElseThrow();
+        try (Progress unused = new Progress()) {
+            result.await();
+        } finally {
+            job = null;
+        }
+    }
+
+    private void flushRegularly() {
+        try {
+            while (true) {
+                Thread.sleep(100);
+                Optional.ofNullable(printer).ifPresent(Printer::release);
+                // This flushes, too.
+                if (System.out.checkError()) {
+                    stop(READER_GONE);
+                    return;
+                }
+            }
+        } catch (InterruptedException done) {
+            // The script has ended.
+        }
+    }
+
+    /** Cancels the job, so that functions and sinks close. With none running, or when asked twice, just exits. */
+    private void stop(int status) {
+        JobClient running = job;
+        if (running == null || !stoppedWith.compareAndSet(0, status)) {
+            System.exit(status);
+        }
+        try {
+            Future<?> unused = running.cancel();
+        } catch (IllegalStateException alreadyEnded) {
+            // The script stops before its next statement.
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.pybridge.sql;
+
+import dev.pybridge.environment.Archives;
+import java.util.function.BiFunction;
+import java.util.Collection;
+import dev.pybridge.function.DeclaredFunction;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import org.apache.flink.python.PythonOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import dev.pybridge.function.Resolver;
+import java.util.Set;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.TableEnvironment;
+import java.util.TreeMap;
+import org.apache.flink.table.api.ValidationException;
+/** The functions of zips, folders and files, by their SQL names. */
+public final class Packages {
+    private Packages() {}
+
+    /** Registers the functions, and ships the code with every later job of the environment. */
+    public static List<String> register(TableEnvironment tables, List<Path> packages) {
+        packages.forEach(path -> ship(tables.getConfig(), path));
+        Map<String, DeclaredFunction> functions = describe(packages, tables.getConfig(), (path, function) -> function);
+        functions.keySet().forEach(name -> FunctionNames.requireNotBuiltIn(name, tables));
+        functions.forEach((name, function) -> tables.createTemporarySystemFunction(name, function.toFlink()));
+        return List.copyOf(functions.keySet());
+    }
+
+    public static Collection<DeclaredFunction> list(List<Path> packages, ReadableConfig config) {
+        return describe(packages, config, (path, function) -> function).values();
+    }
+
+    static void ship(TableConfig config, Path path) {
+        Set<String> files = new LinkedHashSet<>();
+        config.getOptional(PythonOptions.PYTHON_FILES).filter(value -> !value.isEmpty()).ifPresent(value -> files.addAll(List.of(value.split(",", -1))));
+        if (checked(path).contains(",")) {
+            throw new ValidationException("python.files cannot hold a path with a comma: " + checked(path));
+        }
+        files.add(checked(path));
+        config.set(PythonOptions.PYTHON_FILES, String.join(",", files));
+    }
+
+    /** Names differ in more than case, as SQL needs them to. */
+    static Map<String, DeclaredFunction> describe(List<Path> packages, ReadableConfig config, BiFunction<Path, DeclaredFunction, DeclaredFunction> finish) {
+        Map<String, DeclaredFunction> functions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Map<String, String> origins = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Map<String, Path> modules = new HashMap<>();
+        for (Path path : new LinkedHashSet<>(packages)) {
+            List<DeclaredFunction> found = Resolver.inPackage(checked(path), config);
+            if (found.isEmpty()) {
+                throw new ValidationException(path + " declares no function with udf or udtf.");
+            }
+            for (DeclaredFunction function : found) {
+                String origin = function.reference() + " in " + path;
+                String other = origins.put(function.sqlName(), origin);
+                if (other != null) {
+                    throw new ValidationException("Two functions are named '" + function.sqlName() + "': " + other + " and " + origin + ". Give one another name, with name=.");
+                }
+                Path owner = modules.computeIfAbsent(function.module(), module -> path);
+                if (!owner.equals(path)) {
+                    throw new ValidationException("Both " + owner + " and " + path + " have a module " + function.module() + ", and Python can import only one. Rename one.");
+                }
+                functions.put(function.sqlName(), finish.apply(path, function));
+            }
+        }
+        return functions;
+    }
+
+    private static String checked(Path path) {
+        if (!Files.exists(path)) {
+            throw new ValidationException("There is no package " + path + ".");
+        }
+        if (!Files.isDirectory(path) && !path.toString().endsWith(".py") && !Archives.isArchive(path.toString())) {
+            throw new ValidationException("A package is a zip, a folder or a file that ends in .py, which " + path + " is not.");
+        }
+        return path.toAbsolutePath().normalize().toString();
+    }
+}
