@@ -20,7 +20,9 @@
   <modules>
     <module>bridge-java</module>
     <module>dist</module>
+    <module>examples/java-job</module>
     <module>benchmark</module>
+    <module>integration-tests</module>
   </modules>
 
   <properties>

@@ -65,7 +65,7 @@ class LocalCall:
         return self._results(arguments, lengths.pop())
 
     def _column(self, position: int, values: Any) -> Any:
-        """The column as a job would pass it if its type is declared, or else as it is."""
+        """A Column, to be passed as a job would, if its type is declared. Otherwise the values as they are."""
         declared, func_type = self._function.input_types, self._function.func_type
         if declared is None or position >= len(declared):
             if func_type == "pandas":
@@ -83,9 +83,11 @@ class LocalCall:
         except Misfit as misfit:
             message = f"Argument {position + 1} is declared {codec.type}, which cannot hold {shown(misfit.value)}."
             raise TypeError(message) from None
-        return self._kernel.prepare([Column(codec, array)])[0]
+        return Column(codec, array)
 
     def _results(self, arguments: list[Any], count: int) -> list[Any]:
+        prepared = iter(self._kernel.prepare([each for each in arguments if isinstance(each, Column)]))
+        arguments = [next(prepared) if isinstance(each, Column) else each for each in arguments]
         chunks: list[Chunk] = []
         self._kernel.run(arguments, count, chunks.append)
         results: list[Any] = []

@@ -228,7 +228,7 @@ def with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
 
 
 def lengths_of(values: Sequence[Any]) -> NDArray:
-    return np.fromiter(map(len, values), np.int64, len(values))
+    return packed("q", list(map(len, values)))
 
 
 def offsets_of(lengths: NDArray, budget: Budget) -> NDArray:

@@ -38,19 +38,19 @@ class Connection:
             "grpc.enable_retries": 0,
             "grpc.http2.lookahead_bytes": 4 << 20,
         }
-        self._channel = grpc.insecure_channel(f"ipv4:{launch['endpoint']}", list(options.items()))
-        self._headers = (("worker_id", "worker"), (SECRET_HEADER, launch["secret"]))
+        self.channel = grpc.insecure_channel(f"ipv4:{launch['endpoint']}", list(options.items()))
+        self.headers = (("worker_id", "worker"), (SECRET_HEADER, launch["secret"]))
 
     def call(self, shape: str, method: str, request: Any, response: str) -> Any:
         """Calls a method by its full name. The shape is gRPC's, such as ``unary_stream``."""
-        stub = getattr(self._channel, shape)(f"/{method}", serialize, MESSAGES[response].FromString)
-        return stub(request, metadata=self._headers)
+        stub = getattr(self.channel, shape)(f"/{method}", serialize, MESSAGES[response].FromString)
+        return stub(request, metadata=self.headers)
 
     def stream(self, method: str, response: str) -> Stream:
         return Stream(self, FN + method, FN + response)
 
     def close(self) -> None:
-        self._channel.close()
+        self.channel.close()
 
 
 class Stream:

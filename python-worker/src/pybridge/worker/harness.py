@@ -12,12 +12,10 @@ The bundle's data stream carries elements under these transform ids:
 from __future__ import annotations
 
 import contextlib
-import gc
 import json
 import logging
 import os
 import queue
-import resource
 import struct
 import sys
 import threading
@@ -31,11 +29,12 @@ from pybridge.context import FunctionContext
 from pybridge.convert.codec import packed
 from pybridge.kernels.kernel import Chunk
 from pybridge.metrics import MetricGroup
-from pybridge.worker import loading
+from pybridge.worker import loading, memory
 from pybridge.worker.failures import ConnectionLost, described
 from pybridge.worker.fnapi import FN, Connection, message
 from pybridge.worker.logs import LogStream
 from pybridge.worker.pipeline import Pipeline
+from pybridge.worker.rowstream import RowStream
 from pybridge.worker.watchdog import Watchdog
 
 
@@ -44,7 +43,7 @@ class Harness:
         self._home = launch.get("home")
         self._connection = Connection(launch)
         self._logs = LogStream(self._connection)
-        self._data = self._connection.stream("BeamFnData/Data", "Elements")
+        self._data = RowStream(self._connection)
         self._control = self._connection.stream("BeamFnControl/Control", "InstructionRequest")
         self._responding = threading.Lock()
         self._bundles: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -65,6 +64,7 @@ class Harness:
             self._enter(plan)
             if "calls" in plan:
                 self._process(pipeline, plan)
+            self._data.flush()
             self._respond(self._instruction, process_bundle=self._report())
         except ConnectionLost:
             pass
@@ -92,7 +92,7 @@ class Harness:
                 self._control.send(message("InstructionResponse", instruction_id=instruction, **fields))
 
     def _report(self) -> dict[str, Any]:
-        report = {"memory": _resident_bytes(), "metrics": self._metrics.report()}
+        report = {"memory": memory.resident_bytes(), "metrics": self._metrics.report()}
         return {"monitoring_data": {"report": json.dumps(report).encode()}}
 
     def _plan(self, descriptor_id: str) -> dict[str, Any]:
@@ -114,23 +114,19 @@ class Harness:
 
     def _process(self, pipeline: Pipeline, plan: dict[str, Any]) -> None:
         schema = pipeline.open(FunctionContext(metric_group=self._metrics, **plan["context"]))
-        # A batch keeps many containers alive at once, which would otherwise set off one collection after another.
-        gc.freeze()
-        gc.set_threshold(max(gc.get_threshold()[0], 50_000) if gc.get_threshold()[0] else 0)
         with _profiled() if plan["profile"] else contextlib.nullcontext():
             self._send(ready=b"")
             while (rows := self._receive()) is not None:
                 self._started = time.perf_counter_ns()
                 batch = pa.ipc.read_record_batch(pa.py_buffer(rows), schema)
+                if batch.num_rows >= memory.LARGE_BATCH:
+                    memory.prepare_for_large_batches()
                 pipeline.run(batch.columns, batch.num_rows, self._emit)
         pipeline.close()
 
     def _receive(self) -> bytes | None:
         self._watchdog.waiting()
-        try:
-            element = next(iter(self._data)).data[0]
-        except Exception:
-            raise ConnectionLost from None
+        element = self._data.receive().data[0]
         self._watchdog.working()
         return None if element.is_last else element.data
 
@@ -147,10 +143,7 @@ class Harness:
         for name, data in parts.items():
             elements.data.add(instruction_id=self._instruction, transform_id=name, data=data)
         self._watchdog.waiting()
-        try:
-            self._data.send(elements)
-        except ConnectionError:
-            raise ConnectionLost from None
+        self._data.send(elements)
         self._watchdog.working()
 
     def _hang_up(self) -> None:
@@ -158,11 +151,9 @@ class Harness:
         self._watchdog.stop()
         logging.getLogger().removeHandler(self._logs)
         self._logs.finish()
-        self._data.finish()
         with self._responding:
             self._control.finish()
         self._controller.join()
-        self._connection.close()
 
 
 @contextlib.contextmanager
@@ -180,10 +171,3 @@ def _profiled() -> Any:
         noise = (os.path.dirname(os.path.dirname(__file__)), f"{os.sep}grpc{os.sep}", "threading.py", "_queue.", "_thread.")
         stats.stats = {key: value for key, value in stats.stats.items() if not any(each in repr(key) for each in noise)}
         stats.sort_stats("cumulative").print_stats(40)
-
-
-def _resident_bytes() -> int:
-    if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    with open("/proc/self/statm") as statm:
-        return int(statm.read().split()[1]) * resource.getpagesize()

@@ -23,22 +23,21 @@ final class Throughput {
         this.wanted = wanted;
     }
 
-    /** Each engine gets a new JVM for each workload, so that none has been shaped by another. */
     void headline() throws IOException, InterruptedException {
         Report.header("Throughput, in thousands of input rows a second", "workload", "stock", "stock, tuned", "stock, thread mode", "PyBridge", "against the best stock", "limit", "share of the limit");
         Map<String, double[]> chart = new LinkedHashMap<>();
         List<Workload> workloads = List.of(Workloads.SPLIT, Workloads.TEN_ROWS, Workloads.ORDERS, Workloads.ORDERS_TWICE, Workloads.ADD, Workloads.PANDAS_ADD);
+        try (Engine stock = new Engine(false, 2); Engine embedded = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
         for (Workload workload : workloads) {
             if (!wanted.test(workload.name)) {
                 continue;
             }
             Map<String, String> threads = new HashMap<>(Engine.tuned(workload));
             threads.put("python.execution-mode", "thread");
-            try (Engine stock = new Engine(false, 2); Engine embedded = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
                 requireAgreement(workload, stock, bridge, Map.of());
                 double[] rates = inTurn(ROUNDS, List.of(() -> rate(stock, workload, Map.of()), () -> rate(stock, workload, Engine.tuned(workload)), () -> rate(embedded, workload, threads), () -> rate(bridge, workload, Map.of())));
                 double best = Arrays.stream(rates, 0, 3).filter(Double::isFinite).max().orElseThrow();
-                Map.Entry<String, Double> limit = limit(workload);
+                Map.Entry<String, Double> limit = limit(workload, stock);
                 Report.row(workload.name, rates[0] / 1e3, rates[1] / 1e3, rates[2] / 1e3, rates[3] / 1e3, Report.ratio(rates[3] / best), String.format(Locale.ROOT, "%s: %,.0f", limit.getKey(), limit.getValue() / 1e3), Report.percent(rates[3] / limit.getValue()));
                 chart.put(workload.name, new double[] {best, rates[3]});
             }
@@ -54,10 +53,10 @@ final class Throughput {
         comparisons.put(Workloads.ARROW_SPLIT, "the same in Java");
         comparisons.put(Workloads.LOOKUP, "a blocking look-up on stock");
         comparisons.put(Workloads.SLOW_EIGHTFOLD, "one instance on stock");
+try (Engine stock = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
         for (Map.Entry<Workload, String> comparison : comparisons.entrySet()) {
             Workload workload = comparison.getKey();
             if (wanted.test(workload.name)) {
-                try (Engine stock = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
                     requireAgreement(workload, stock, bridge, Map.of());
                     double[] rates = inTurn(ROUNDS, List.of(() -> rate(stock, workload, Engine.tuned(workload)), () -> rate(bridge, workload, Map.of())));
                     Report.row(workload.name, comparison.getValue(), rates[0], rates[1], Report.ratio(rates[1] / rates[0]));
@@ -111,16 +110,14 @@ final class Throughput {
         return theirs != null;
     }
 
-    private static Map.Entry<String, Double> limit(Workload workload) throws IOException, InterruptedException {
+    private static Map.Entry<String, Double> limit(Workload workload, Engine engine) throws IOException, InterruptedException {
         if (workload.query.equals(Workloads.ORDERS.query)) {
             return Map.entry("bare Python loop", Programs.bareLoop("parse_items", workload));
         } else if (workload.equals(Workloads.TEN_ROWS)) {
             return Map.entry("bare Python loop", Programs.bareLoop("count_to_ten", workload));
         }
         Workload java = workload.equals(Workloads.SPLIT) ? Workloads.JAVA_SPLIT : Workloads.SQL_ADD;
-        try (Engine engine = new Engine(false, 2)) {
-            return Map.entry(java.name, rate(engine, java, Map.of()));
-        }
+return Map.entry(java.name, rate(engine, java, Map.of()));
     }
 
     /** The median of each measurement. */

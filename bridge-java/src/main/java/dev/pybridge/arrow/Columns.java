@@ -80,8 +80,8 @@ public final class Columns implements AutoCloseable {
         return root.getRowCount();
     }
 
-    public GenericRowData read(int index, GenericRowData row) {
-        return read(cells, index, row);
+    public GenericRowData read(int index) {
+        return read(cells, index);
     }
 
     @Override
@@ -118,7 +118,8 @@ public final class Columns implements AutoCloseable {
         return bytes;
     }
 
-    static GenericRowData read(Cells[] cells, int index, GenericRowData row) {
+    static GenericRowData read(Cells[] cells, int index) {
+        GenericRowData row = new GenericRowData(cells.length);
         for (int i = 0; i < cells.length; i++) {
             row.setField(i, cells[i].get(index));
         }

@@ -27,7 +27,7 @@ final class RowCells implements Cells {
 
     @Override
     public Object get(int index) {
-        return vector.isNull(index) ? null : Columns.read(fields, index, new GenericRowData(fields.length));
+        return vector.isNull(index) ? null : Columns.read(fields, index);
     }
 
     @Override

@@ -64,19 +64,19 @@ final class Batch {
         return Math.max(used, argumentBytes);
     }
 
-    /** The first unfinished input, until the next call. Gives the record that input's timestamp. */
-    RowData current(StreamRecord<?> record) {
+    /** The first unfinished input, until the next call. */
+    RowData current() {
         if (segments == null) {
             segments = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
         }
         int start = finished == 0 ? 0 : ends[finished - 1];
         view.pointTo(segments, start, ends[finished] - start);
-        if (timestamps == null || timestamps[finished] == NO_TIMESTAMP) {
-            record.eraseTimestamp();
-        } else {
-            record.setTimestamp(timestamps[finished]);
-        }
         return view;
+    }
+
+    /** A record with the timestamp of the first unfinished input. */
+    StreamRecord<RowData> stamped(RowData row) {
+        return timestamps == null || timestamps[finished] == NO_TIMESTAMP ? new StreamRecord<>(row) : new StreamRecord<>(row, timestamps[finished]);
     }
 
     private void keepTimestamp(StreamRecord<?> record) {

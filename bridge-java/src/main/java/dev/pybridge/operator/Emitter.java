@@ -26,10 +26,7 @@ final class Emitter implements AutoCloseable {
     private final Output<StreamRecord<RowData>> output;
     private final Join join;
     private final Columns columns;
-    private final GenericRowData result;
     private final GenericRowData nulls;
-    private final JoinedRowData joined = new JoinedRowData();
-    private final StreamRecord<RowData> record = new StreamRecord<>(null);
     private final Deque<Event> events = new ArrayDeque<>();
     private long finished;
     private long nextEventAt = -1;
@@ -38,7 +35,6 @@ final class Emitter implements AutoCloseable {
         this.output = output;
         this.join = join;
         this.columns = new Columns(resultTypes, new int[0], nanos);
-        this.result = new GenericRowData(resultTypes.size());
         this.nulls = new GenericRowData(resultTypes.size());
     }
 
@@ -75,7 +71,7 @@ final class Emitter implements AutoCloseable {
             if (end > start) {
                 emitRows(batch, start, end);
             } else if (join == Join.LEFT && !batch.matched) {
-collect(batch.current(record), nulls);
+collect(batch, batch.current(), nulls);
             }
             finishInput(batch);
             start = end;
@@ -92,16 +88,15 @@ collect(batch.current(record), nulls);
     }
 
     private void emitRows(Batch batch, int start, int end) {
-RowData input = batch.current(record);
+RowData input = batch.current();
         for (int row = start; row < end; row++) {
-            collect(input, columns.read(row, result));
+            collect(batch, input, columns.read(row));
         }
     }
 
-    private void collect(RowData input, RowData right) {
-        // Set anew for each row: with object reuse, the next operator may change both.
-        joined.replace(input, right).setRowKind(input.getRowKind());
-        output.collect(record.replace(joined));
+    /** New objects are cheaper here than reused ones, whose every update would pass the collector's write barrier. */
+    private void collect(Batch batch, RowData input, RowData result) {
+        output.collect(batch.stamped(new JoinedRowData(input.getRowKind(), input, result)));
     }
 
     private void finishInput(Batch batch) throws Exception {
