@@ -141,6 +141,24 @@
       <version>4.7.7</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.26.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.15.1</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+      <version>3.18.0</version>
+      <optional>true</optional>
+    </dependency>
 
     <!-- Transitive for users, and so behind this jar on their class path. -->
     <dependency>
@@ -259,6 +277,8 @@
                   <include>com.fasterxml.jackson.*:*</include>
                   <include>com.google.flatbuffers:*</include>
                   <include>commons-codec:*</include>
+                  <include>commons-io:*</include>
+                  <include>org.apache.commons:*</include>
                   <include>info.picocli:*</include>
                 </includes>
               </artifactSet>
@@ -327,8 +347,8 @@
                   <shadedPattern>dev.pybridge.shaded.flatbuffers</shadedPattern>
                 </relocation>
                 <relocation>
-                  <pattern>org.apache.commons.codec</pattern>
-                  <shadedPattern>dev.pybridge.shaded.codec</shadedPattern>
+                  <pattern>org.apache.commons</pattern>
+                  <shadedPattern>dev.pybridge.shaded.commons</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>picocli</pattern>

@@ -4,7 +4,14 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from pyflink.table import DataTypes, EnvironmentSettings, ScalarFunction, Schema, TableDescriptor, TableEnvironment
+from pyflink.table import (
+    DataTypes,
+    EnvironmentSettings,
+    ScalarFunction,
+    Schema,
+    TableDescriptor,
+    TableEnvironment,
+)
 from pyflink.table.udf import udf
 
 

@@ -50,7 +50,11 @@ _names = st.lists(st.text("ab `é,>", min_size=1, max_size=3), min_size=3, max_s
 
 def _nested(inner):
     inner = inner | inner.map(lambda each: each.not_null())
-    rows = st.builds(lambda names, types: T.ROW(map(T.FIELD, names, types)), _names, st.lists(inner, min_size=1, max_size=3))
+    rows = st.builds(
+        lambda names, types: T.ROW(map(T.FIELD, names, types)),
+        _names,
+        st.lists(inner, min_size=1, max_size=3),
+    )
     return st.one_of(inner.map(T.ARRAY), st.builds(T.MAP, _keys, inner), _keys.map(T.MULTISET), rows)
 
 

@@ -56,7 +56,12 @@ class DeclaredFunction:
             raise TypeError(f"Expected a function, or a class or object with 'eval', but got {self.handler!r}.")
         if self.func_type not in FUNC_TYPES:
             raise ValueError(f"func_type must be one of {', '.join(FUNC_TYPES)}, not {self.func_type!r}.")
-        for option, kinds in (("concurrency", int), ("capacity", int), ("num_gpus", float), ("timeout", float)):
+        for option, kinds in (
+            ("concurrency", int),
+            ("capacity", int),
+            ("num_gpus", float),
+            ("timeout", float),
+        ):
             value = getattr(self, option)
             if value is not None and not (isinstance(value, (int, kinds)) and 0 < value < 2**31):
                 raise ValueError(f"{option} must be a positive {kinds.__name__}, not {value!r}.")
@@ -161,7 +166,7 @@ def _declare(
         options["func_type"] = options.pop("udf_type")
     for unknown in options.keys() - _Options.__annotations__.keys():
         raise TypeError(f"Unknown argument {unknown!r}. Known are: {', '.join(_Options.__annotations__)}.")
-    declare = functools.partial(
+    declare: Callable[..., DeclaredFunction] = functools.partial(
         DeclaredFunction,
         is_table=is_table,
         result_type=_table_type(result) if is_table else _type(result),
@@ -236,5 +241,3 @@ def udtf(
 ) -> Any:
     """Declares a table function, as a decorator or as a call. The options are those of ``udf``."""
     return _declare(f, True, input_types, result_types, deterministic, name, dict(options))
-
-

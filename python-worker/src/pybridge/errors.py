@@ -16,7 +16,7 @@ class ResultError(ValueError):
 
 def shown(value: object) -> str:
     """A value and its type, short enough for a message."""
-    if hasattr(value, "columns") or getattr(value, "ndim", 0):
+    if hasattr(value, "columns") or getattr(value, "ndim", 0) > 0:
         return f"a {type(value).__name__} of shape {getattr(value, 'shape', '?')}"
     return f"{_repr.repr(value)} ({type(value).__name__})"
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from pybridge.context import FunctionContext
 
 
-class UserDefinedFunction(abc.ABC):
+class UserDefinedFunction(abc.ABC):  # noqa: B024
     """A function with a life cycle. Each call site in each worker has its own instance."""
 
+    # To a type checker an attribute, so that a subclass can have any parameters.
     if TYPE_CHECKING:
         eval: Callable[..., Any]
     else:

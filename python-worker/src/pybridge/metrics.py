@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 _Scope = tuple[tuple[str, "str | None"], ...]
 M = TypeVar("M", bound="Metric")
@@ -122,4 +122,4 @@ class MetricGroup:
         known = self._metrics.setdefault((self._scope, name), metric)
         if type(known) is not type(metric):
             raise ValueError(f"The metric {name!r} is already registered as another kind.")
-        return cast(M, known)
+        return known

@@ -196,7 +196,7 @@ def mask(flags: list[bool]) -> NDArray:
 
 def objects_of(values: NDArray) -> list[Any]:
     # tolist() turns nanosecond times into bare integers.
-    return list(values) if values.dtype.kind in "Mm" else values.tolist()  # type: ignore[no-any-return]
+    return list(values) if values.dtype.kind in "Mm" else values.tolist()
 
 
 def packed(code: str, values: Sequence[Any]) -> NDArray:

@@ -63,7 +63,8 @@ def flattened(array: pa.Array) -> tuple[NDArray, pa.Array] | None:
         return None
     lengths = array.value_lengths()
     counts = view(lengths, lengths.type.to_pandas_dtype())
-    return np.where(presence(array), counts, 0) if array.null_count else counts, array.flatten()
+    present = presence(array)
+    return counts if present is None else np.where(present, counts, 0), array.flatten()
 
 
 def field_order(names: Sequence[Any], declared: Sequence[str]) -> Sequence[int]:
@@ -243,7 +244,7 @@ class RowCodec(_NestedCodec):
         if len(values) != len(self.names):
             raise self.misfit(value, f"it has {len(values)} fields instead of {len(self.names)}")
         if names is None or names == self.names:
-            return values  # type: ignore[no-any-return]
+            return values
         return [values[i] for i in field_order(names, self.names)]
 
     def freeze(self, value: Any) -> Any:

@@ -56,7 +56,7 @@ class _TickCodec(NumberCodec):
 
     def _number(self, value: Any) -> Any:
         if isinstance(value, np.generic) and value.dtype.kind == self.kind:
-            unit = np.datetime_data(value.dtype)[0]
+            unit = np.datetime_data(str(value.dtype))[0]
             unit = unit if unit in _NANOS else "s"
             nanos = int(value.astype(f"{self.kind}8[{unit}]").astype(np.int64)) * _NANOS[unit]
             nanos = self._from_clock(nanos)

@@ -106,7 +106,7 @@ class AsyncKernel(RowKernel):
             return [self.result.freeze(await self._timed(self._retried(values)))]
         results: list[Any] = []
         async for row in self._rows(values):
-            results.append(fields_of(self.result, row))  # type: ignore[arg-type]
+            results.append(fields_of(self.row, row))
             if len(results) == _ROWS_AHEAD:
                 resume = asyncio.Event()
                 outlet.put(_Piece(results, resume))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pybridge.context import FunctionContext
 from pybridge.convert import codec_for
-from pybridge.convert.codec import Budget, Codec, Misfit, Settings, TooLarge
+from pybridge.convert.codec import Budget, Codec, Misfit, NDArray, Settings, TooLarge
 from pybridge.convert.nested import RowCodec
 from pybridge.datatypes import DataType
 from pybridge.declaration import entry_point
@@ -55,7 +55,7 @@ class Chunk(NamedTuple):
     """
 
     columns: list[pa.Array]
-    ends: Sequence[int] | None
+    ends: list[int] | NDArray | None
 
     @property
     def inputs(self) -> int:
@@ -72,7 +72,13 @@ class Kernel:
         self.call = call
         self.function = entry_point(call.handler)
         self.result = codec_for(call.result_type, replace(call.settings, nan_is_null=self.nan_is_null))
-        self.codecs = self.result.fields if call.is_table and isinstance(self.result, RowCodec) else [self.result]
+        self.codecs = self.row.fields if call.is_table else [self.result]
+
+    @property
+    def row(self) -> RowCodec:
+        """The result of a table function."""
+        assert isinstance(self.result, RowCodec)
+        return self.result
 
     def open(self, context: FunctionContext) -> None:
         self._notify("open", context)
@@ -107,7 +113,7 @@ class Kernel:
     def _deliver(
         self,
         columns: Sequence[Any],
-        ends: Sequence[int] | None,
+        ends: list[int] | NDArray | None,
         convert: Callable[[Codec, Any, Budget], pa.Array],
         emit: Emit,
     ) -> None:
@@ -140,10 +146,9 @@ class Kernel:
     def _converted(
         self, columns: Sequence[Any], convert: Callable[[Codec, Any, Budget], pa.Array], budget: Budget
     ) -> list[pa.Array]:
-        if self.codecs[0] is self.result:
+        if not self.call.is_table:
             return [convert(self.result, columns[0], budget)]
-        assert isinstance(self.result, RowCodec)
-        return self.result.from_columns(columns, lambda codec, column: convert(codec, column, budget))
+        return self.row.from_columns(columns, lambda codec, column: convert(codec, column, budget))
 
     def _explained(self, misfit: Misfit) -> ResultError:
         path = list(misfit.path)
@@ -151,8 +156,7 @@ class Kernel:
         if self.call.is_table:
             place = "a result row"
             if path:
-                assert isinstance(self.result, RowCodec)
-                column = self.result.parts.index(path.pop())
+                column = self.row.parts.index(path.pop())
                 place, declared = f"column {declared.names[column]!r}", declared.children[column]
         subject = " of ".join([*path, "it"]) if path else "the function gave"
         return ResultError(

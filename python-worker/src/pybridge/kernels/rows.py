@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pybridge.convert.codec import Codec, Misfit
-from pybridge.convert.nested import RowCodec
 from pybridge.kernels.kernel import Call, Column, Emit, Kernel, Literal
 from pybridge.kernels.shapes import fields_of, rows_of
 
@@ -60,7 +59,7 @@ class RowKernel(Kernel):
         arguments = ", ".join(f"a{i}" for i in range(arity))
         call = f"function({arguments})"
         if self.call.is_table:
-            names["fields_of"] = functools.partial(fields_of, self.result)
+            names["fields_of"] = functools.partial(fields_of, self.row)
             body = self._table_body(call, inspect.isgeneratorfunction(function), frozen)
         else:
             body = [f"v0 = {call}", *([] if frozen else self._freezes()), "c0.append(v0)"]
@@ -91,7 +90,12 @@ class RowKernel(Kernel):
         if not is_generator:
             source.append("if type(rows) is not list and type(rows) is not range: rows = rows_of(rows)")
         appends = [f"c{i}.append(v{i})" for i in range(len(self.codecs))]
-        return [*source, "for row in rows:", *_indented([*unpack, *appends, "if due: flush()"]), "ends.append(len(c0))"]
+        return [
+            *source,
+            "for row in rows:",
+            *_indented([*unpack, *appends, "if due: flush()"]),
+            "ends.append(len(c0))",
+        ]
 
     def _freezes(self) -> list[str]:
         mutable = (i for i, codec in enumerate(self.codecs) if codec.mutable)
@@ -101,8 +105,7 @@ class RowKernel(Kernel):
         try:
             return self.codecs[column].freeze(value)
         except Misfit as misfit:
-            assert isinstance(self.result, RowCodec)
-            raise misfit.inside(self.result.parts[column]) from None
+            raise misfit.inside(self.row.parts[column]) from None
 
 
 def inputs_of(arguments: Sequence[Any], count: int) -> Iterable[tuple[Any, ...]]:

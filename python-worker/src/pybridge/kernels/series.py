@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from pybridge.convert.codec import Budget, NDArray
 from pybridge.convert.frames import from_pandas, to_pandas
-from pybridge.convert.nested import RowCodec
 from pybridge.errors import ResultError, shown
 from pybridge.kernels.kernel import Column, Literal
 from pybridge.kernels.shapes import fields_of
@@ -39,8 +38,7 @@ class PandasKernel(VectorizedKernel):
     def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
         if not isinstance(result, (pd.Series, pd.DataFrame)):
             raise ResultError(f"it returned {shown(result)}; return a Series or a DataFrame.")
-        row = self.result
-        assert isinstance(row, RowCodec)
+        row = self.row
         owners = _owners(result.index.get_level_values(0), count)
         if (owners[1:] < owners[:-1]).any():
             result = result.iloc[np.argsort(owners, kind="stable")]

@@ -60,8 +60,7 @@ class ArrowKernel(VectorizedKernel):
         if parts is None:
             raise ResultError(f"it returned an array of {array.type}; return a list array, one list per input.")
         lengths, rows = parts
-        row = self.result
-        assert isinstance(row, RowCodec)
+        row = self.row
         columns = [rows] * len(row.fields)
         is_struct = pa.types.is_struct(rows.type)
         if len(row.fields) > 1 or (is_struct and not _is_value(rows.type, row)):

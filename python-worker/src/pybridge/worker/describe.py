@@ -17,7 +17,17 @@ from pybridge.typeparser import from_pyflink
 from pybridge.worker import loading, pyflink_names
 from pybridge.worker.failures import Refusal, blaming
 
-_NOT_LIBRARY = ("setup", "conftest", "noxfile", "__main__", "__MACOSX", "__pycache__", "test", "tests", "build")
+_NOT_LIBRARY = (
+    "setup",
+    "conftest",
+    "noxfile",
+    "__main__",
+    "__MACOSX",
+    "__pycache__",
+    "test",
+    "tests",
+    "build",
+)
 
 
 def answer(question: dict[str, Any], shipped: str) -> dict[str, Any]:
@@ -37,7 +47,10 @@ def answer(question: dict[str, Any], shipped: str) -> dict[str, Any]:
     files = {_file(name) for name in set(sys.modules) - before}
     files = {file for file in files if not file.startswith((sysconfig.get_path("stdlib"), sys.prefix))}
     files |= {_file(each["module"]) for each in functions}
-    return {"functions": functions, "files": [file for file in files if file and not file.startswith(shipped)]}
+    return {
+        "functions": functions,
+        "files": [file for file in files if file and not file.startswith(shipped)],
+    }
 
 
 def _file(module: str) -> str:
@@ -110,8 +123,7 @@ def _inline(question: dict[str, Any]) -> dict[str, Any]:
             signature.bind(*range(arity))
     except TypeError:
         raise Refusal(
-            f"it declares {arity} parameter{'' if arity == 1 else 's'}, "
-            f"but the handler is {function.name}{signature}."
+            f"it declares {arity} parameter{'' if arity == 1 else 's'}, but the handler is {function.name}{signature}."
         ) from None
     target = entry_point(handler)
     if not function.is_table and (inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)):
@@ -134,7 +146,12 @@ def _signature(handler: Any) -> inspect.Signature | None:
 def _function(module: str, attribute: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, DeclaredFunction):
         return {"module": module, "attribute": attribute, "sqlName": attribute, **_aggregate(value)}
-    found = {"module": module, "attribute": attribute, "sqlName": value.given_name or attribute, **_declared(value)}
+    found = {
+        "module": module,
+        "attribute": attribute,
+        "sqlName": value.given_name or attribute,
+        **_declared(value),
+    }
     return {**found, "name": attribute} if value.name in ("<lambda>", "partial", "eval") else found
 
 

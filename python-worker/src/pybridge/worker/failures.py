@@ -66,7 +66,9 @@ def _keep_user_frames(report: traceback.TracebackException, seen: set[int]) -> N
     seen.add(id(report))
     machinery = (f"importlib{os.sep}__init__.py", "contextlib.py")
     report.stack[:] = [
-        frame for frame in report.stack if not frame.filename.startswith(_OURS) and not frame.filename.endswith(machinery)
+        frame
+        for frame in report.stack
+        if not frame.filename.startswith(_OURS) and not frame.filename.endswith(machinery)
     ]
     for linked in (report.__cause__, report.__context__):
         if linked is not None and id(linked) not in seen:

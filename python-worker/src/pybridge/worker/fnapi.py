@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import pkgutil
 import queue
 from collections.abc import Callable, Iterator
@@ -14,9 +15,19 @@ FN = "org.apache.beam.model.fn_execution.v1."
 JOB = "org.apache.beam.model.job_management.v1."
 SECRET_HEADER = "pybridge-secret"
 
-# Generated classes would tie users to one version of protobuf.
-_FILES = descriptor_pb2.FileDescriptorSet.FromString(pkgutil.get_data(__package__, "beam.pb")).file
-MESSAGES: dict[str, Any] = message_factory.GetMessages(list(_FILES))
+
+def _load_messages() -> dict[str, Any]:
+    """Generated classes would tie users to one version of protobuf."""
+    files = descriptor_pb2.FileDescriptorSet.FromString(pkgutil.get_data(__package__, "beam.pb")).file
+    # protobuf 4.23 keeps no reference to the classes of nested messages, and crashes once they are collected.
+    gc.disable()
+    messages: dict[str, Any] = message_factory.GetMessages(list(files))
+    gc.freeze()
+    gc.enable()
+    return messages
+
+
+MESSAGES = _load_messages()
 
 
 def message(name: str, **fields: Any) -> Any:

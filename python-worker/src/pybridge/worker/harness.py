@@ -168,6 +168,12 @@ def _profiled() -> Any:
     finally:
         stats: Any = pstats.Stats(profile, stream=sys.stdout)
         # The worker's own frames are mostly waiting.
-        noise = (os.path.dirname(os.path.dirname(__file__)), f"{os.sep}grpc{os.sep}", "threading.py", "_queue.", "_thread.")
+        noise = (
+            os.path.dirname(os.path.dirname(__file__)),
+            f"{os.sep}grpc{os.sep}",
+            "threading.py",
+            "_queue.",
+            "_thread.",
+        )
         stats.stats = {key: value for key, value in stats.stats.items() if not any(each in repr(key) for each in noise)}
         stats.sort_stats("cumulative").print_stats(40)

@@ -133,7 +133,9 @@ def main() -> None:
     arguments = parser.parse_args()
     secret = os.environ.get(SECRET_VARIABLE, "").strip()
     if len(secret) < _SHORTEST_SECRET:
-        parser.error(f"the pool runs code for its callers: set {SECRET_VARIABLE} to {_SHORTEST_SECRET} or more characters")
+        parser.error(
+            f"the pool runs code for its callers: set {SECRET_VARIABLE} to {_SHORTEST_SECRET} or more characters"
+        )
 
     server = grpc.server(ThreadPoolExecutor(8), [Pool(secret).handler()], options=[("grpc.so_reuseport", 0)])
     try:

@@ -1,26 +1,29 @@
 package dev.pybridge;
 
-import java.util.function.BooleanSupplier;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import java.util.concurrent.ExecutionException;
-import java.io.IOException;
-import java.util.List;
 import dev.pybridge.sql.Packages;
-import java.nio.file.Path;
-import org.apache.flink.types.Row;
 import dev.pybridge.sql.Script;
 import dev.pybridge.sql.ScriptRunner;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.function.BooleanSupplier;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
+import org.apache.flink.types.Row;
+
 /** What a Java program can ask of PyBridge, beyond {@code CREATE FUNCTION ... LANGUAGE PYTHON}. */
 public final class PyBridge {
     private PyBridge() {}
 
     /**
-     * Like {@link TableEnvironment#executeSql}, but also takes inline functions, SET, and several statements.
+     * Like {@link TableEnvironment#executeSql}, but also takes inline functions, SET, and several
+     * statements.
      *
-     * <p>Each job ends before the next statement runs, and a query before the last statement is printed.
+     * <p>Each job ends before the next statement runs, and a query before the last statement is
+     * printed.
      *
      * @return the result of the last statement, whose job may still be running
      * @throws dev.pybridge.sql.ScriptException with the line of the statement that failed
@@ -30,12 +33,14 @@ public final class PyBridge {
     }
 
     /** As {@link #executeSql}, for a UTF-8 file. Paths in it are relative to its folder. */
-    public static TableResult executeScript(TableEnvironment tables, Path script) throws IOException {
+    public static TableResult executeScript(TableEnvironment tables, Path script)
+            throws IOException {
         return execute(tables, Script.read(script), List.of(), false);
     }
 
     /**
-     * Registers every function that a zip, folder or .py file declares, and adds it to {@code python.files}.
+     * Registers every function that a zip, folder or .py file declares, and adds it to {@code
+     * python.files}.
      *
      * @return the functions' names in SQL
      */
@@ -44,32 +49,42 @@ public final class PyBridge {
     }
 
     /**
-     * Applies a Python table function to each element of a stream. A result keeps its input's timestamp and kind.
+     * Applies a Python table function to each element of a stream. A result keeps its input's
+     * timestamp and kind.
      *
-     * <p>The fields of a Row, tuple or POJO are the arguments, and any other element is the only one.
+     * <p>The fields of a Row, tuple or POJO are the arguments, and any other element is the only
+     * one.
      *
-     * @param function {@code module.attribute}, found through the {@code python.*} options of the stream's
-     *     environment
+     * @param function {@code module.attribute}, found through the {@code python.*} options of the
+     *     stream's environment
      */
-    public static <T> SingleOutputStreamOperator<Row> flatMap(DataStream<T> input, String function) {
+    public static <T> SingleOutputStreamOperator<Row> flatMap(
+            DataStream<T> input, String function) {
         return DataStreams.flatMap(input, function);
     }
 
-    static TableResult execute(TableEnvironment tables, Script script, List<Path> packages, boolean finishLast) {
-        return new ScriptRunner(tables, packages, new ScriptRunner.Listener() {
-            @Override
-            public void rows(TableResult result, BooleanSupplier updates, boolean last) {
-                if (!last || finishLast) {
-                    result.print();
-                }
-            }
+    static TableResult execute(
+            TableEnvironment tables, Script script, List<Path> packages, boolean finishLast) {
+        return new ScriptRunner(
+                        tables,
+                        packages,
+                        new ScriptRunner.Listener() {
+                            @Override
+                            public void rows(
+                                    TableResult result, BooleanSupplier updates, boolean last) {
+                                if (!last || finishLast) {
+                                    result.print();
+                                }
+                            }
 
-            @Override
-            public void job(TableResult result, boolean last) throws ExecutionException, InterruptedException {
-                if (!last || finishLast) {
-                    result.await();
-                }
-            }
-        }).run(script);
+                            @Override
+                            public void job(TableResult result, boolean last)
+                                    throws ExecutionException, InterruptedException {
+                                if (!last || finishLast) {
+                                    result.await();
+                                }
+                            }
+                        })
+                .run(script);
     }
 }

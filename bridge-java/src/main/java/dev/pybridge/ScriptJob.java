@@ -1,17 +1,20 @@
 package dev.pybridge;
 
+import dev.pybridge.sql.Script;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import dev.pybridge.sql.Script;
 import org.apache.flink.table.api.TableEnvironment;
 import picocli.CommandLine;
 
-/** {@code flink run flink-pybridge.jar script.sql}: runs a script on whatever cluster the client points at. */
+/**
+ * {@code flink run flink-pybridge.jar script.sql}: runs a script on whatever cluster the client
+ * points at.
+ */
 @CommandLine.Command(name = "flink run flink-pybridge.jar")
 public final class ScriptJob {
     @CommandLine.Parameters(paramLabel = "SCRIPT.sql")
@@ -26,8 +29,10 @@ public final class ScriptJob {
         ScriptJob job = CommandLine.populateCommand(new ScriptJob(), args);
         Script script = Script.read(job.script);
         Configuration config = new Configuration();
-        script.runtimeMode().ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
+        script.runtimeMode()
+                .ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
         TableEnvironment tables = TableEnvironment.create(config);
-        PyBridge.execute(tables, script, job.packages, tables.getConfig().get(DeploymentOptions.ATTACHED));
+        PyBridge.execute(
+                tables, script, job.packages, tables.getConfig().get(DeploymentOptions.ATTACHED));
     }
 }

@@ -1,23 +1,37 @@
 package dev.pybridge.benchmark;
 
 import static java.util.stream.Collectors.toList;
+
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
 /** Run by {@code benchmark/run}, from the root of the project. */
 public final class Benchmark {
-    private static final List<String> SUITES = List.of("headline", "kinds", "streaming", "startup", "wide");
+    private static final List<String> SUITES =
+            List.of("headline", "kinds", "streaming", "startup", "wide");
 
     private Benchmark() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
         List<String> suites = Arrays.stream(args).filter(SUITES::contains).collect(toList());
-        List<String> names = Arrays.stream(args).filter(arg -> !SUITES.contains(arg)).collect(toList());
-        Throughput throughput = new Throughput(name -> names.isEmpty() || names.stream().anyMatch(name::contains));
-        System.out.printf("Java %s, %s, %d cores, seed %d.%n", Runtime.version(), Programs.output(Engine.PYTHON, "-c", "import importlib.metadata as m, platform; print('Python', platform.python_version(), *(f'{p} {m.version(p)}' for p in ('apache-flink', 'pyarrow', 'pandas')), sep=', ')").replaceFirst(",", ""), Runtime.getRuntime().availableProcessors(), Engine.SEED);
+        List<String> names =
+                Arrays.stream(args).filter(arg -> !SUITES.contains(arg)).collect(toList());
+        Throughput throughput =
+                new Throughput(name -> names.isEmpty() || names.stream().anyMatch(name::contains));
+        System.out.printf(
+                "Java %s, %s, %d cores, seed %d.%n",
+                Runtime.version(),
+                Programs.output(
+                                Engine.PYTHON,
+                                "-c",
+                                "import importlib.metadata as m, platform; print('Python', platform.python_version(), *(f'{p} {m.version(p)}' for p in ('apache-flink', 'pyarrow', 'pandas')), sep=', ')")
+                        .replaceFirst(",", ""),
+                Runtime.getRuntime().availableProcessors(),
+                Engine.SEED);
         for (String suite : suites.isEmpty() ? SUITES : suites) {
             switch (suite) {
                 case "headline":
@@ -40,17 +54,28 @@ public final class Benchmark {
 
     private static void streaming() throws IOException {
         Report.header("Streaming, with both at their defaults", "measure", "stock", "PyBridge");
-        try (Engine stock = new Engine(false, 4); Engine bridge = new Engine(true, 4)) {
+        try (Engine stock = new Engine(false, 4);
+                Engine bridge = new Engine(true, 4)) {
             Map<String, String> noSpare = Map.of("python.bridge.idle-timeout", "0");
             Map<String, Double> theirs = stock.run(Mode.LATENCY, Workloads.ECHO, noSpare);
             Map<String, Double> ours = bridge.run(Mode.LATENCY, Workloads.ECHO, noSpare);
-            Report.row("latency at 200 rows a second, median (ms)", theirs.get("p50"), ours.get("p50"));
-            Report.row("latency at 200 rows a second, p99 (ms)", theirs.get("p99"), ours.get("p99"));
-            Report.row("resident memory of that nearly idle worker (MB)", theirs.get("memory") / (1 << 20), ours.get("memory") / (1 << 20));
+            Report.row(
+                    "latency at 200 rows a second, median (ms)",
+                    theirs.get("p50"),
+                    ours.get("p50"));
+            Report.row(
+                    "latency at 200 rows a second, p99 (ms)", theirs.get("p99"), ours.get("p99"));
+            Report.row(
+                    "resident memory of that nearly idle worker (MB)",
+                    theirs.get("memory") / (1 << 20),
+                    ours.get("memory") / (1 << 20));
             Map<String, String> checkpoints = Map.of("execution.checkpointing.interval", "100 ms");
             theirs = stock.run(Mode.CHECKPOINTS, Workloads.SLOW, checkpoints);
             ours = bridge.run(Mode.CHECKPOINTS, Workloads.SLOW, checkpoints);
-            Report.row("checkpoints asked for every 100 ms behind a 5 ms function, median gap (ms)", theirs.get("p50"), ours.get("p50"));
+            Report.row(
+                    "checkpoints asked for every 100 ms behind a 5 ms function, median gap (ms)",
+                    theirs.get("p50"),
+                    ours.get("p50"));
             Report.row("the same, longest gap (ms)", theirs.get("max"), ours.get("max"));
             Report.row("the same, rows a second", theirs.get("rate"), ours.get("rate"));
         }
@@ -58,14 +83,41 @@ public final class Benchmark {
 
     private static void startup() throws IOException, InterruptedException {
         Report.header("Start-up, in milliseconds", "measure", "stock", "PyBridge", "ratio");
-        try (Engine stock = new Engine(false, 1); Engine bridge = new Engine(true, 1)) {
-            double[] cold = Throughput.inTurn(7, List.of(() -> firstRow(stock, Map.of(), "ready"), () -> firstRow(bridge, Map.of("python.bridge.idle-timeout", "0"), "ready")));
+        try (Engine stock = new Engine(false, 1);
+                Engine bridge = new Engine(true, 1)) {
+            double[] cold =
+                    Throughput.inTurn(
+                            7,
+                            List.of(
+                                    () -> firstRow(stock, Map.of(), "ready"),
+                                    () ->
+                                            firstRow(
+                                                    bridge,
+                                                    Map.of("python.bridge.idle-timeout", "0"),
+                                                    "ready")));
             compare("from the start of a task to its first row, cold worker", cold[0], cold[1]);
-            compare("the same, warm worker", cold[0], Throughput.inTurn(7, List.of(() -> firstRow(bridge, Map.of(), "ready")))[0]);
-            double[] planned = Throughput.inTurn(7, List.of(() -> firstRow(stock, Map.of(), "first"), () -> firstRow(bridge, Map.of(), "first")));
-            compare("from planning a query to its first row, in a running JVM", planned[0], planned[1]);
+            compare(
+                    "the same, warm worker",
+                    cold[0],
+                    Throughput.inTurn(7, List.of(() -> firstRow(bridge, Map.of(), "ready")))[0]);
+            double[] planned =
+                    Throughput.inTurn(
+                            7,
+                            List.of(
+                                    () -> firstRow(stock, Map.of(), "first"),
+                                    () -> firstRow(bridge, Map.of(), "first")));
+            compare(
+                    "from planning a query to its first row, in a running JVM",
+                    planned[0],
+                    planned[1]);
         }
-        double[] fresh = Throughput.inTurn(3, List.of(() -> firstRowOfJvm(false, Workloads.ECHO), () -> firstRowOfJvm(true, Workloads.ECHO), () -> firstRowOfJvm(false, Workloads.SQL_ADD)));
+        double[] fresh =
+                Throughput.inTurn(
+                        3,
+                        List.of(
+                                () -> firstRowOfJvm(false, Workloads.ECHO),
+                                () -> firstRowOfJvm(true, Workloads.ECHO),
+                                () -> firstRowOfJvm(false, Workloads.SQL_ADD)));
         compare("the same, in a new JVM", fresh[0], fresh[1]);
         Report.row("the same, with no function", fresh[2], "-", "-");
         List<Double> theirs = new ArrayList<>();
@@ -74,10 +126,14 @@ public final class Benchmark {
             theirs.add(Programs.pyFlink(false, Mode.FIRST_ROW).get("wall"));
             ours.add(Programs.commandLine());
         }
-        compare("ten rows from start to exit: a PyFlink program, and pybridge run", Report.median(theirs), Report.median(ours));
+        compare(
+                "ten rows from start to exit: a PyFlink program, and pybridge run",
+                Report.median(theirs),
+                Report.median(ours));
     }
 
-    private static double firstRow(Engine engine, Map<String, String> options, String since) throws IOException {
+    private static double firstRow(Engine engine, Map<String, String> options, String since)
+            throws IOException {
         // Lets the worker that the last job has left behind finish starting.
         LockSupport.parkNanos(500_000_000);
         return engine.run(Mode.FIRST_ROW, Workloads.ECHO, options).get(since);

@@ -1,15 +1,15 @@
 package dev.pybridge.benchmark;
 
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.table.connector.sink.DynamicTableSink;
-import org.apache.flink.table.factories.DynamicTableSinkFactory;
-import org.apache.flink.table.connector.source.DynamicTableSource;
-import org.apache.flink.table.factories.DynamicTableSourceFactory;
-import org.apache.flink.table.connector.source.ScanTableSource;
 import java.util.Set;
-import org.apache.flink.table.connector.sink.SinkV2Provider;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.SinkV2Provider;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
 
 /** The {@code benchmark} connector: {@link Feed} as a source, and {@link Drain} as a sink. */
 public final class Connector implements DynamicTableSourceFactory, DynamicTableSinkFactory {
@@ -30,7 +30,11 @@ public final class Connector implements DynamicTableSourceFactory, DynamicTableS
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context table) {
-        Feed feed = new Feed(table.getCatalogTable().getOptions().get("workload"), mode(table), table.getPhysicalRowDataType());
+        Feed feed =
+                new Feed(
+                        table.getCatalogTable().getOptions().get("workload"),
+                        mode(table),
+                        table.getPhysicalRowDataType());
         return new ScanTableSource() {
             @Override
             public ChangelogMode getChangelogMode() {

@@ -3,14 +3,14 @@ package dev.pybridge.benchmark;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
 import org.apache.flink.table.types.DataType;
-import java.util.List;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.api.connector.sink2.WriterInitContext;
-import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.api.connector.sink2.SinkWriter;
 
 /** Takes the results, and reports what its mode asks about them. */
 final class Drain implements Sink<RowData> {
@@ -34,15 +34,19 @@ final class Drain implements Sink<RowData> {
     private final class Writer implements SinkWriter<RowData> {
         // The last operator of a chain opens first.
         private final long opened = System.nanoTime();
-        private final DataStructureConverter<Object, Object> converter = DataStructureConverters.getConverter(type);
-        private final RowData.FieldGetter[] getters = new RowData.FieldGetter[type.getChildren().size()];
+        private final DataStructureConverter<Object, Object> converter =
+                DataStructureConverters.getConverter(type);
+        private final RowData.FieldGetter[] getters =
+                new RowData.FieldGetter[type.getChildren().size()];
         private final List<Long> times = new ArrayList<>();
         private long lastBarrier;
         private long digest;
 
         Writer() {
             converter.open(Drain.class.getClassLoader());
-            Arrays.setAll(getters, i -> RowData.createFieldGetter(type.getChildren().get(i).getLogicalType(), i));
+            Arrays.setAll(
+                    getters,
+                    i -> RowData.createFieldGetter(type.getChildren().get(i).getLogicalType(), i));
         }
 
         @Override

@@ -2,57 +2,118 @@ package dev.pybridge.benchmark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import java.util.ArrayList;
+
 import java.io.BufferedReader;
 import java.io.File;
-import java.util.HashMap;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.stream.Stream;
+
 /** A {@link Trial} process, with or without PyBridge on its class path. */
 final class Engine implements AutoCloseable {
     static final String PYTHON = System.getProperty("python");
     static final long SEED = Long.getLong("seed", System.currentTimeMillis() % 1_000_000);
-    static final Path BRIDGE_JAR = Path.of("bridge-java/target/flink-pybridge.jar").toAbsolutePath();
+    static final Path BRIDGE_JAR =
+            Path.of("bridge-java/target/flink-pybridge.jar").toAbsolutePath();
     static final Path FUNCTIONS = Path.of("benchmark/python").toAbsolutePath();
 
     private final Process process;
     private final BufferedReader output;
 
     Engine(boolean bridge, int seconds) throws IOException {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin/java").toString(), "-Xmx3g", "-Dseed=" + SEED, "-Dwarm-up=" + seconds, "-Dwindow=" + seconds));
-        Stream.of("lang", "nio", "util").forEach(name -> command.add("--add-opens=java.base/java." + name + "=ALL-UNNAMED"));
-        command.addAll(List.of("-cp", (bridge ? BRIDGE_JAR + ":" : "") + System.getProperty("java.class.path"), Trial.class.getName(), String.valueOf(bridge)));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.appendTo(new File("benchmark/target/errors.log")));
+        List<String> command =
+                new ArrayList<>(
+                        List.of(
+                                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                                "-Xmx3g",
+                                "-Dseed=" + SEED,
+                                "-Dwarm-up=" + seconds,
+                                "-Dwindow=" + seconds));
+        Stream.of("lang", "nio", "util")
+                .forEach(
+                        name -> command.add("--add-opens=java.base/java." + name + "=ALL-UNNAMED"));
+        command.addAll(
+                List.of(
+                        "-cp",
+                        (bridge ? BRIDGE_JAR + ":" : "") + System.getProperty("java.class.path"),
+                        Trial.class.getName(),
+                        String.valueOf(bridge)));
+        ProcessBuilder builder =
+                new ProcessBuilder(command)
+                        .redirectError(
+                                ProcessBuilder.Redirect.appendTo(
+                                        new File("benchmark/target/errors.log")));
         // Stock's thread mode embeds this interpreter.
-        builder.environment().put("PATH", Path.of(PYTHON).getParent() + ":" + System.getenv("PATH"));
+        builder.environment()
+                .put("PATH", Path.of(PYTHON).getParent() + ":" + System.getenv("PATH"));
         process = builder.start();
         output = new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8));
     }
 
     static Map<String, String> tuned(Workload workload) {
-        return Map.of("python.fn-execution.bundle.size", String.valueOf(workload.step), "python.fn-execution.arrow.batch.size", "10000", "python.fn-execution.bundle.time", "10000");
+        return Map.of(
+                "python.fn-execution.bundle.size",
+                String.valueOf(workload.step),
+                "python.fn-execution.arrow.batch.size",
+                "10000",
+                "python.fn-execution.bundle.time",
+                "10000");
     }
 
     /** Empty if the job failed. */
-    Map<String, Double> run(Mode mode, Workload workload, Map<String, String> extra) throws IOException {
-        Map<String, String> options = new HashMap<>(Map.of("parallelism.default", "1", "pipeline.object-reuse", "true", "table.local-time-zone", "UTC", "restart-strategy.type", "none", "python.files", FUNCTIONS.toString(), "python.executable", PYTHON, "python.client.executable", PYTHON));
+    Map<String, Double> run(Mode mode, Workload workload, Map<String, String> extra)
+            throws IOException {
+        Map<String, String> options =
+                new HashMap<>(
+                        Map.of(
+                                "parallelism.default",
+                                "1",
+                                "pipeline.object-reuse",
+                                "true",
+                                "table.local-time-zone",
+                                "UTC",
+                                "restart-strategy.type",
+                                "none",
+                                "python.files",
+                                FUNCTIONS.toString(),
+                                "python.executable",
+                                PYTHON,
+                                "python.client.executable",
+                                PYTHON));
         options.putAll(workload.options);
         options.putAll(extra);
-        String request = mode + "\t" + workload.name + options.entrySet().stream().map(option -> "\t" + option).collect(joining()) + "\n";
+        String request =
+                mode
+                        + "\t"
+                        + workload.name
+                        + options.entrySet().stream()
+                                .map(option -> "\t" + option)
+                                .collect(joining())
+                        + "\n";
         process.getOutputStream().write(request.getBytes(UTF_8));
         process.getOutputStream().flush();
         return results(output);
     }
 
     /** Runs a whole program. Its time from start to exit is the result "wall". */
-    static Map<String, Double> runProgram(ProcessBuilder builder) throws IOException, InterruptedException {
+    static Map<String, Double> runProgram(ProcessBuilder builder)
+            throws IOException, InterruptedException {
         long start = System.nanoTime();
-        Process program = builder.redirectError(ProcessBuilder.Redirect.appendTo(new File("benchmark/target/errors.log"))).start();
-        Map<String, Double> results = new HashMap<>(results(new BufferedReader(new InputStreamReader(program.getInputStream(), UTF_8))));
+        Process program =
+                builder.redirectError(
+                                ProcessBuilder.Redirect.appendTo(
+                                        new File("benchmark/target/errors.log")))
+                        .start();
+        Map<String, Double> results =
+                new HashMap<>(
+                        results(
+                                new BufferedReader(
+                                        new InputStreamReader(program.getInputStream(), UTF_8))));
         if (program.waitFor() != 0) {
             throw new IOException(builder.command() + " failed. See benchmark/target/errors.log.");
         }

@@ -1,33 +1,36 @@
 package dev.pybridge.benchmark;
 
-import org.apache.flink.api.connector.source.Boundedness;
-import java.util.Collection;
-import java.util.concurrent.CompletableFuture;
-import org.apache.flink.table.data.conversion.DataStructureConverter;
-import org.apache.flink.table.data.conversion.DataStructureConverters;
-import org.apache.flink.table.types.DataType;
-import java.nio.file.Files;
-import org.apache.flink.table.data.GenericRowData;
 import java.io.IOException;
-import org.apache.flink.core.io.InputStatus;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.ReaderOutput;
-import org.apache.flink.types.Row;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import java.util.concurrent.TimeUnit;
-import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.api.connector.source.lib.NumberSequenceSource.NumberSequenceSplit;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.conversion.DataStructureConverter;
+import org.apache.flink.table.data.conversion.DataStructureConverters;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
 
-/** Emits rows that are made in advance, and times how fast they are taken. Each subtask reports its own rate. */
+/**
+ * Emits rows that are made in advance, and times how fast they are taken. Each subtask reports its
+ * own rate.
+ */
 final class Feed implements Source<RowData, NumberSequenceSplit, Collection<NumberSequenceSplit>> {
     private static final long serialVersionUID = 1L;
     private static final long SECOND = 1_000_000_000;
@@ -54,21 +57,30 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
 
     @Override
     public SourceReader<RowData, NumberSequenceSplit> createReader(SourceReaderContext context) {
-        DataStructureConverter<Object, Object> converter = DataStructureConverters.getConverter(type);
+        DataStructureConverter<Object, Object> converter =
+                DataStructureConverters.getConverter(type);
         converter.open(Feed.class.getClassLoader());
         RowDataSerializer serializer = new RowDataSerializer((RowType) type.getLogicalType());
         Workload definition = Workloads.named(workload);
         List<Row> rows = definition.rows(Long.getLong("seed", 1));
-        return new Reader(rows.stream().limit(mode == Mode.FIRST_ROW ? 10 : rows.size()).map(row -> serializer.copy((RowData) converter.toInternal(row))).toArray(RowData[]::new), definition.step);
+        return new Reader(
+                rows.stream()
+                        .limit(mode == Mode.FIRST_ROW ? 10 : rows.size())
+                        .map(row -> serializer.copy((RowData) converter.toInternal(row)))
+                        .toArray(RowData[]::new),
+                definition.step);
     }
 
     @Override
-    public SplitEnumerator<NumberSequenceSplit, Collection<NumberSequenceSplit>> createEnumerator(SplitEnumeratorContext<NumberSequenceSplit> context) {
+    public SplitEnumerator<NumberSequenceSplit, Collection<NumberSequenceSplit>> createEnumerator(
+            SplitEnumeratorContext<NumberSequenceSplit> context) {
         return splits.createEnumerator(context);
     }
 
     @Override
-    public SplitEnumerator<NumberSequenceSplit, Collection<NumberSequenceSplit>> restoreEnumerator(SplitEnumeratorContext<NumberSequenceSplit> context, Collection<NumberSequenceSplit> state) {
+    public SplitEnumerator<NumberSequenceSplit, Collection<NumberSequenceSplit>> restoreEnumerator(
+            SplitEnumeratorContext<NumberSequenceSplit> context,
+            Collection<NumberSequenceSplit> state) {
         return splits.restoreEnumerator(context, state);
     }
 
@@ -78,7 +90,8 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
     }
 
     @Override
-    public SimpleVersionedSerializer<Collection<NumberSequenceSplit>> getEnumeratorCheckpointSerializer() {
+    public SimpleVersionedSerializer<Collection<NumberSequenceSplit>>
+            getEnumeratorCheckpointSerializer() {
         return splits.getEnumeratorCheckpointSerializer();
     }
 
@@ -103,9 +116,13 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             if (mode == Mode.LATENCY) {
                 return paced(output);
             }
-            output.collect(rows[(int) (mode == Mode.FIRST_ROW ? count : count & (rows.length - 1))]);
+            output.collect(
+                    rows[(int) (mode == Mode.FIRST_ROW ? count : count & (rows.length - 1))]);
             count++;
-            boolean done = mode == Mode.VERIFY || mode == Mode.FIRST_ROW ? count == rows.length : --untilMark == 0 && mark();
+            boolean done =
+                    mode == Mode.VERIFY || mode == Mode.FIRST_ROW
+                            ? count == rows.length
+                            : --untilMark == 0 && mark();
             return done ? InputStatus.END_OF_INPUT : InputStatus.MORE_AVAILABLE;
         }
 
@@ -116,7 +133,8 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             if (markCount == 0 && now - start >= WARM_UP) {
                 markTime = now;
                 markCount = count;
-            } else if (markCount > 0 && now - markTime >= (mode == Mode.RATE ? WINDOW : 3 * WINDOW)) {
+            } else if (markCount > 0
+                    && now - markTime >= (mode == Mode.RATE ? WINDOW : 3 * WINDOW)) {
                 Mode.report("rate", 1e9 * (double) (count - markCount) / (double) (now - markTime));
                 return true;
             }
@@ -128,7 +146,9 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             long due = start + count * SECOND / 200;
             long wait = due - System.nanoTime();
             if (wait > 0) {
-                available = new CompletableFuture<Void>().completeOnTimeout(null, wait, TimeUnit.NANOSECONDS);
+                available =
+                        new CompletableFuture<Void>()
+                                .completeOnTimeout(null, wait, TimeUnit.NANOSECONDS);
                 return InputStatus.NOTHING_AVAILABLE;
             }
             output.collect(GenericRowData.of(due - start < WARM_UP ? 0L : due));
@@ -136,7 +156,13 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             if (due - start < WARM_UP + 3 * WINDOW) {
                 return InputStatus.MORE_AVAILABLE;
             }
-            Mode.report("memory", ProcessHandle.current().descendants().mapToLong(Feed::residentBytes).max().orElse(0));
+            Mode.report(
+                    "memory",
+                    ProcessHandle.current()
+                            .descendants()
+                            .mapToLong(Feed::residentBytes)
+                            .max()
+                            .orElse(0));
             return InputStatus.END_OF_INPUT;
         }
 
@@ -168,7 +194,12 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
     /** Of a worker. Stock also keeps PyFlink running for the client, which is not counted. */
     private static long residentBytes(ProcessHandle process) {
         try {
-            return process.info().commandLine().orElse("").contains("callback_server") ? 0 : 4096 * Long.parseLong(Files.readString(Path.of("/proc/" + process.pid() + "/statm")).split(" ", -1)[1]);
+            return process.info().commandLine().orElse("").contains("callback_server")
+                    ? 0
+                    : 4096
+                            * Long.parseLong(
+                                    Files.readString(Path.of("/proc/" + process.pid() + "/statm"))
+                                            .split(" ", -1)[1]);
         } catch (IOException ended) {
             return 0;
         }

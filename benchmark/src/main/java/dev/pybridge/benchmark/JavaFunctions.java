@@ -2,8 +2,9 @@ package dev.pybridge.benchmark;
 
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.FunctionHint;
-import org.apache.flink.types.Row;
 import org.apache.flink.table.functions.TableFunction;
+import org.apache.flink.types.Row;
+
 /** The limits: the same table functions, written in Java. */
 public final class JavaFunctions {
     private JavaFunctions() {}

@@ -2,19 +2,20 @@ package dev.pybridge.benchmark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
-import java.util.ArrayList;
+
 import java.io.BufferedReader;
 import java.io.File;
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.util.FileUtils;
 
 /** The ways in that are not a Java program. */
 final class Programs {
@@ -22,19 +23,40 @@ final class Programs {
 
     private Programs() {}
 
-    static double bareLoop(String function, Workload workload) throws IOException, InterruptedException {
+    static double bareLoop(String function, Workload workload)
+            throws IOException, InterruptedException {
         File values = SCRATCH.resolve("values.json").toFile();
-        new ObjectMapper().writeValue(values, workload.rows(Engine.SEED).stream().map(row -> row.getField(0)).collect(toList()));
-        return Engine.runProgram(new ProcessBuilder(Engine.PYTHON, "-B", Engine.FUNCTIONS.resolve("bare_loop.py").toString(), function, values.toString())).get("rate");
+        new ObjectMapper()
+                .writeValue(
+                        values,
+                        workload.rows(Engine.SEED).stream()
+                                .map(row -> row.getField(0))
+                                .collect(toList()));
+        return Engine.runProgram(
+                        new ProcessBuilder(
+                                Engine.PYTHON,
+                                "-B",
+                                Engine.FUNCTIONS.resolve("bare_loop.py").toString(),
+                                function,
+                                values.toString()))
+                .get("rate");
     }
 
     /** Splits strings in a PyFlink program, with or without our jar in its lib folder. */
-    static Map<String, Double> pyFlink(boolean bridge, Mode mode) throws IOException, InterruptedException {
+    static Map<String, Double> pyFlink(boolean bridge, Mode mode)
+            throws IOException, InterruptedException {
         Path lib = SCRATCH.resolve("lib");
         FileUtils.deleteDirectory(lib.toFile());
         Files.createDirectories(lib);
         List<Path> jars = new ArrayList<>(List.of(SCRATCH.resolve("benchmark.jar")));
-        try (Stream<Path> stock = Files.list(Path.of(output(Engine.PYTHON, "-c", "import pyflink; print(pyflink.__path__[0])"), "lib"))) {
+        try (Stream<Path> stock =
+                Files.list(
+                        Path.of(
+                                output(
+                                        Engine.PYTHON,
+                                        "-c",
+                                        "import pyflink; print(pyflink.__path__[0])"),
+                                "lib"))) {
             stock.forEach(jars::add);
         }
         if (bridge) {
@@ -43,7 +65,14 @@ final class Programs {
         for (Path jar : jars) {
             Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar);
         }
-        List<String> command = new ArrayList<>(List.of(Engine.PYTHON, "-B", Engine.FUNCTIONS.resolve("program.py").toString(), "parallelism.default=1", "pipeline.object-reuse=true"));
+        List<String> command =
+                new ArrayList<>(
+                        List.of(
+                                Engine.PYTHON,
+                                "-B",
+                                Engine.FUNCTIONS.resolve("program.py").toString(),
+                                "parallelism.default=1",
+                                "pipeline.object-reuse=true"));
         if (!bridge) {
             Engine.tuned(Workloads.SPLIT).forEach((key, value) -> command.add(key + "=" + value));
         }
@@ -56,22 +85,60 @@ final class Programs {
 
     /** The same job, on ten rows, through the command line. */
     static double commandLine() throws IOException, InterruptedException {
-        Path script = Files.writeString(SCRATCH.resolve("split.sql"), "CREATE TEMPORARY FUNCTION my_split AS 'shared_functions.my_split' LANGUAGE PYTHON;\n" + String.join(";\n", splitJob(Mode.FIRST_ROW)));
-        return Engine.runProgram(new ProcessBuilder("bin/pybridge", "run", script.toString(), "-pyfs", Engine.FUNCTIONS.toString(), "--jar", SCRATCH.resolve("benchmark.jar").toString())).get("wall");
+        Path script =
+                Files.writeString(
+                        SCRATCH.resolve("split.sql"),
+                        "CREATE TEMPORARY FUNCTION my_split AS 'shared_functions.my_split' LANGUAGE PYTHON;\n"
+                                + String.join(";\n", splitJob(Mode.FIRST_ROW)));
+        return Engine.runProgram(
+                        new ProcessBuilder(
+                                "bin/pybridge",
+                                "run",
+                                script.toString(),
+                                "-pyfs",
+                                Engine.FUNCTIONS.toString(),
+                                "--jar",
+                                SCRATCH.resolve("benchmark.jar").toString()))
+                .get("wall");
     }
 
     /** The interpreter that the command line makes for a version. */
     static String cachedPython(String version) throws IOException {
-        Path script = Files.writeString(SCRATCH.resolve("python.sql"), "CREATE TEMPORARY FUNCTION interpreter() RETURNS STRING HANDLER 'f' AS $$\nimport sys\ndef f(): return sys.executable\n$$ LANGUAGE PYTHON;\nSELECT interpreter()");
-        return output("bin/pybridge", "run", script.toString(), "--format", "csv", "-Dpython.bridge.version=" + version).lines().skip(1).findFirst().orElseThrow();
+        Path script =
+                Files.writeString(
+                        SCRATCH.resolve("python.sql"),
+                        "CREATE TEMPORARY FUNCTION interpreter() RETURNS STRING HANDLER 'f' AS $$\nimport sys\ndef f(): return sys.executable\n$$ LANGUAGE PYTHON;\nSELECT interpreter()");
+        return output(
+                        "bin/pybridge",
+                        "run",
+                        script.toString(),
+                        "--format",
+                        "csv",
+                        "-Dpython.bridge.version=" + version)
+                .lines()
+                .skip(1)
+                .findFirst()
+                .orElseThrow();
     }
 
     static String output(String... command) throws IOException {
-        return new String(new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start().getInputStream().readAllBytes(), UTF_8).strip();
+        return new String(
+                        new ProcessBuilder(command)
+                                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                                .start()
+                                .getInputStream()
+                                .readAllBytes(),
+                        UTF_8)
+                .strip();
     }
 
     private static List<String> splitJob(Mode mode) {
-        return List.of(Trial.source(Workloads.SPLIT, mode), "CREATE TEMPORARY TABLE sink (a STRING, b STRING) WITH ('connector' = 'benchmark', 'mode' = '" + mode + "')", "INSERT INTO sink " + Workloads.SPLIT.query);
+        return List.of(
+                Trial.source(Workloads.SPLIT, mode),
+                "CREATE TEMPORARY TABLE sink (a STRING, b STRING) WITH ('connector' = 'benchmark', 'mode' = '"
+                        + mode
+                        + "')",
+                "INSERT INTO sink " + Workloads.SPLIT.query);
     }
 
     /** The worker pool of the container image, as a process on this machine. */
@@ -81,14 +148,27 @@ final class Programs {
         private final String address;
 
         Pool() throws IOException {
-            ProcessBuilder builder = new ProcessBuilder(Engine.PYTHON, "-B", "-m", "pybridge.worker.pool", "pool", "--port", "0").directory(new File("python-worker/src"));
+            ProcessBuilder builder =
+                    new ProcessBuilder(
+                                    Engine.PYTHON,
+                                    "-B",
+                                    "-m",
+                                    "pybridge.worker.pool",
+                                    "pool",
+                                    "--port",
+                                    "0")
+                            .directory(new File("python-worker/src"));
             builder.environment().put("PYBRIDGE_POOL_SECRET", secret);
             process = builder.start();
-            address = new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8)).readLine().replace("Listening on ", "");
+            address =
+                    new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))
+                            .readLine()
+                            .replace("Listening on ", "");
         }
 
         Map<String, String> options() {
-            return Map.of("python.bridge.pool.address", address, "python.bridge.pool.secret", secret);
+            return Map.of(
+                    "python.bridge.pool.address", address, "python.bridge.pool.secret", secret);
         }
 
         @Override

@@ -1,18 +1,20 @@
 package dev.pybridge.benchmark;
 
 import static java.util.stream.Collectors.toList;
+
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.util.function.SupplierWithException;
+
 /** Rows a second, each engine in turn, after checking that their results agree. */
 final class Throughput {
     private static final int ROUNDS = Integer.getInteger("rounds", 3);
@@ -24,21 +26,56 @@ final class Throughput {
     }
 
     void headline() throws IOException, InterruptedException {
-        Report.header("Throughput, in thousands of input rows a second", "workload", "stock", "stock, tuned", "stock, thread mode", "PyBridge", "against the best stock", "limit", "share of the limit");
+        Report.header(
+                "Throughput, in thousands of input rows a second",
+                "workload",
+                "stock",
+                "stock, tuned",
+                "stock, thread mode",
+                "PyBridge",
+                "against the best stock",
+                "limit",
+                "share of the limit");
         Map<String, double[]> chart = new LinkedHashMap<>();
-        List<Workload> workloads = List.of(Workloads.SPLIT, Workloads.TEN_ROWS, Workloads.ORDERS, Workloads.ORDERS_TWICE, Workloads.ADD, Workloads.PANDAS_ADD);
-        try (Engine stock = new Engine(false, 2); Engine embedded = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
-        for (Workload workload : workloads) {
-            if (!wanted.test(workload.name)) {
-                continue;
-            }
-            Map<String, String> threads = new HashMap<>(Engine.tuned(workload));
-            threads.put("python.execution-mode", "thread");
+        List<Workload> workloads =
+                List.of(
+                        Workloads.SPLIT,
+                        Workloads.TEN_ROWS,
+                        Workloads.ORDERS,
+                        Workloads.ORDERS_TWICE,
+                        Workloads.ADD,
+                        Workloads.PANDAS_ADD);
+        try (Engine stock = new Engine(false, 2);
+                Engine embedded = new Engine(false, 2);
+                Engine bridge = new Engine(true, 2)) {
+            for (Workload workload : workloads) {
+                if (!wanted.test(workload.name)) {
+                    continue;
+                }
+                Map<String, String> threads = new HashMap<>(Engine.tuned(workload));
+                threads.put("python.execution-mode", "thread");
                 requireAgreement(workload, stock, bridge, Map.of());
-                double[] rates = inTurn(ROUNDS, List.of(() -> rate(stock, workload, Map.of()), () -> rate(stock, workload, Engine.tuned(workload)), () -> rate(embedded, workload, threads), () -> rate(bridge, workload, Map.of())));
-                double best = Arrays.stream(rates, 0, 3).filter(Double::isFinite).max().orElseThrow();
+                double[] rates =
+                        inTurn(
+                                ROUNDS,
+                                List.of(
+                                        () -> rate(stock, workload, Map.of()),
+                                        () -> rate(stock, workload, Engine.tuned(workload)),
+                                        () -> rate(embedded, workload, threads),
+                                        () -> rate(bridge, workload, Map.of())));
+                double best =
+                        Arrays.stream(rates, 0, 3).filter(Double::isFinite).max().orElseThrow();
                 Map.Entry<String, Double> limit = limit(workload, stock);
-                Report.row(workload.name, rates[0] / 1e3, rates[1] / 1e3, rates[2] / 1e3, rates[3] / 1e3, Report.ratio(rates[3] / best), String.format(Locale.ROOT, "%s: %,.0f", limit.getKey(), limit.getValue() / 1e3), Report.percent(rates[3] / limit.getValue()));
+                Report.row(
+                        workload.name,
+                        rates[0] / 1e3,
+                        rates[1] / 1e3,
+                        rates[2] / 1e3,
+                        rates[3] / 1e3,
+                        Report.ratio(rates[3] / best),
+                        String.format(
+                                Locale.ROOT, "%s: %,.0f", limit.getKey(), limit.getValue() / 1e3),
+                        Report.percent(rates[3] / limit.getValue()));
                 chart.put(workload.name, new double[] {best, rates[3]});
             }
         }
@@ -48,18 +85,35 @@ final class Throughput {
     }
 
     void kinds() throws IOException {
-        Report.header("New kinds of function, in input rows a second", "workload", "compared with", "which gives", "PyBridge", "ratio");
+        Report.header(
+                "New kinds of function, in input rows a second",
+                "workload",
+                "compared with",
+                "which gives",
+                "PyBridge",
+                "ratio");
         Map<Workload, String> comparisons = new LinkedHashMap<>();
         comparisons.put(Workloads.ARROW_SPLIT, "the same in Java");
         comparisons.put(Workloads.LOOKUP, "a blocking look-up on stock");
         comparisons.put(Workloads.SLOW_EIGHTFOLD, "one instance on stock");
-try (Engine stock = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
-        for (Map.Entry<Workload, String> comparison : comparisons.entrySet()) {
-            Workload workload = comparison.getKey();
-            if (wanted.test(workload.name)) {
+        try (Engine stock = new Engine(false, 2);
+                Engine bridge = new Engine(true, 2)) {
+            for (Map.Entry<Workload, String> comparison : comparisons.entrySet()) {
+                Workload workload = comparison.getKey();
+                if (wanted.test(workload.name)) {
                     requireAgreement(workload, stock, bridge, Map.of());
-                    double[] rates = inTurn(ROUNDS, List.of(() -> rate(stock, workload, Engine.tuned(workload)), () -> rate(bridge, workload, Map.of())));
-                    Report.row(workload.name, comparison.getValue(), rates[0], rates[1], Report.ratio(rates[1] / rates[0]));
+                    double[] rates =
+                            inTurn(
+                                    ROUNDS,
+                                    List.of(
+                                            () -> rate(stock, workload, Engine.tuned(workload)),
+                                            () -> rate(bridge, workload, Map.of())));
+                    Report.row(
+                            workload.name,
+                            comparison.getValue(),
+                            rates[0],
+                            rates[1],
+                            Report.ratio(rates[1] / rates[0]));
                 }
             }
         }
@@ -67,8 +121,14 @@ try (Engine stock = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
 
     /** One round each, in JVMs that run them all. */
     void wide() throws IOException, InterruptedException {
-        Report.header("Types, shapes and interfaces, in thousands of input rows a second", "workload", "stock, tuned", "PyBridge", "ratio");
-        try (Engine stock = new Engine(false, 1); Engine bridge = new Engine(true, 1)) {
+        Report.header(
+                "Types, shapes and interfaces, in thousands of input rows a second",
+                "workload",
+                "stock, tuned",
+                "PyBridge",
+                "ratio");
+        try (Engine stock = new Engine(false, 1);
+                Engine bridge = new Engine(true, 1)) {
             rate(stock, Workloads.SPLIT, Engine.tuned(Workloads.SPLIT));
             rate(bridge, Workloads.SPLIT, Map.of());
             for (Workload workload : Workloads.WIDE) {
@@ -78,58 +138,98 @@ try (Engine stock = new Engine(false, 2); Engine bridge = new Engine(true, 2)) {
                 String name = "split, Python " + version;
                 if (wanted.test(name)) {
                     String python = Programs.cachedPython(version);
-                    compare(name, Workloads.SPLIT, stock, bridge, Map.of("python.executable", python, "python.client.executable", python));
+                    compare(
+                            name,
+                            Workloads.SPLIT,
+                            stock,
+                            bridge,
+                            Map.of(
+                                    "python.executable",
+                                    python,
+                                    "python.client.executable",
+                                    python));
                 }
             }
             try (Programs.Pool pool = new Programs.Pool()) {
-                compare("split, external worker pool", Workloads.SPLIT, stock, bridge, pool.options());
+                compare(
+                        "split, external worker pool",
+                        Workloads.SPLIT,
+                        stock,
+                        bridge,
+                        pool.options());
             }
         }
         if (wanted.test("split, PyFlink program")) {
             double stock = Programs.pyFlink(false, Mode.RATE).get("rate");
             double bridge = Programs.pyFlink(true, Mode.RATE).get("rate");
-            Report.row("split, PyFlink program", stock / 1e3, bridge / 1e3, Report.ratio(bridge / stock));
+            Report.row(
+                    "split, PyFlink program",
+                    stock / 1e3,
+                    bridge / 1e3,
+                    Report.ratio(bridge / stock));
         }
     }
 
-    private void compare(String name, Workload workload, Engine stock, Engine bridge, Map<String, String> options) throws IOException {
+    private void compare(
+            String name,
+            Workload workload,
+            Engine stock,
+            Engine bridge,
+            Map<String, String> options)
+            throws IOException {
         if (wanted.test(name)) {
-            double theirs = requireAgreement(workload, stock, bridge, options) ? rate(stock, workload, Engine.tuned(workload)) : Double.NaN;
+            double theirs =
+                    requireAgreement(workload, stock, bridge, options)
+                            ? rate(stock, workload, Engine.tuned(workload))
+                            : Double.NaN;
             double ours = rate(bridge, workload, options);
             Report.row(name, theirs / 1e3, ours / 1e3, Report.ratio(ours / theirs));
         }
     }
 
     /** Returns false if stock cannot run the workload. */
-    private static boolean requireAgreement(Workload workload, Engine stock, Engine bridge, Map<String, String> options) throws IOException {
+    private static boolean requireAgreement(
+            Workload workload, Engine stock, Engine bridge, Map<String, String> options)
+            throws IOException {
         Double theirs = stock.run(Mode.VERIFY, workload, Map.of()).get("digest");
         Double ours = bridge.run(Mode.VERIFY, workload, options).get("digest");
         if (ours == null || (theirs != null && !theirs.equals(ours))) {
-            throw new IllegalStateException("PyBridge failed, or its results differ from stock's, for: " + workload.name + ". See benchmark/target/errors.log.");
+            throw new IllegalStateException(
+                    "PyBridge failed, or its results differ from stock's, for: "
+                            + workload.name
+                            + ". See benchmark/target/errors.log.");
         }
         return theirs != null;
     }
 
-    private static Map.Entry<String, Double> limit(Workload workload, Engine engine) throws IOException, InterruptedException {
+    private static Map.Entry<String, Double> limit(Workload workload, Engine engine)
+            throws IOException, InterruptedException {
         if (workload.query.equals(Workloads.ORDERS.query)) {
             return Map.entry("bare Python loop", Programs.bareLoop("parse_items", workload));
         } else if (workload.equals(Workloads.TEN_ROWS)) {
             return Map.entry("bare Python loop", Programs.bareLoop("count_to_ten", workload));
         }
         Workload java = workload.equals(Workloads.SPLIT) ? Workloads.JAVA_SPLIT : Workloads.SQL_ADD;
-return Map.entry(java.name, rate(engine, java, Map.of()));
+        return Map.entry(java.name, rate(engine, java, Map.of()));
     }
 
     /** The median of each measurement. */
-    static double[] inTurn(int rounds, List<SupplierWithException<Double, IOException>> measurements) throws IOException {
-        List<List<Double>> samples = Stream.<List<Double>>generate(ArrayList::new).limit(measurements.size()).collect(toList());
+    static double[] inTurn(
+            int rounds, List<SupplierWithException<Double, IOException>> measurements)
+            throws IOException {
+        List<List<Double>> samples =
+                Stream.<List<Double>>generate(ArrayList::new)
+                        .limit(measurements.size())
+                        .collect(toList());
         for (int i = 0; i < rounds * measurements.size(); i++) {
-            samples.get(i % measurements.size()).add(measurements.get(i % measurements.size()).get());
+            samples.get(i % measurements.size())
+                    .add(measurements.get(i % measurements.size()).get());
         }
         return samples.stream().mapToDouble(Report::median).toArray();
     }
 
-    private static double rate(Engine engine, Workload workload, Map<String, String> options) throws IOException {
+    private static double rate(Engine engine, Workload workload, Map<String, String> options)
+            throws IOException {
         return engine.run(Mode.RATE, workload, options).getOrDefault("rate", Double.NaN);
     }
 }

@@ -1,13 +1,15 @@
 package dev.pybridge.benchmark;
 
 import static java.util.stream.Collectors.toList;
-import java.util.function.Function;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import org.apache.flink.types.Row;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.flink.types.Row;
+
 /** A query over generated rows. */
 final class Workload {
     final String name;
@@ -20,7 +22,9 @@ final class Workload {
 
     final Map<String, String> options = new HashMap<>();
 
-    /** Rates are taken between multiples of this, so that they cover whole bundles of tuned stock. */
+    /**
+     * Rates are taken between multiples of this, so that they cover whole bundles of tuned stock.
+     */
     int step = 100_000;
 
     /** How many different rows the source cycles through. */

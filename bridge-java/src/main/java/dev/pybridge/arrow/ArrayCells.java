@@ -1,11 +1,11 @@
 package dev.pybridge.arrow;
 
+import java.lang.reflect.Array;
+import org.apache.arrow.vector.complex.ListVector;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
-import java.lang.reflect.Array;
-import org.apache.arrow.vector.complex.ListVector;
 
 /** Arrays. */
 final class ArrayCells implements Cells {
@@ -43,7 +43,9 @@ final class ArrayCells implements Cells {
         }
         int start = vector.getElementStartIndex(index);
         // Flink's converters cast the array to the class of its elements.
-        Object[] values = (Object[]) Array.newInstance(elementClass, vector.getElementEndIndex(index) - start);
+        Object[] values =
+                (Object[])
+                        Array.newInstance(elementClass, vector.getElementEndIndex(index) - start);
         for (int i = 0; i < values.length; i++) {
             values[i] = elements.get(start + i);
         }

@@ -1,6 +1,7 @@
 package dev.pybridge.arrow;
 
 import org.apache.arrow.vector.VarBinaryVector;
+
 /** Binary strings. */
 final class BytesCells implements Cells {
     private final VarBinaryVector vector;

@@ -1,41 +1,40 @@
 package dev.pybridge.arrow;
 
-import java.util.ArrayList;
-import org.apache.flink.table.types.logical.ArrayType;
-import java.util.Arrays;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import org.apache.arrow.vector.BaseFixedWidthVector;
+import dev.pybridge.common.PythonException;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
-import org.apache.flink.table.data.DecimalData;
 import org.apache.arrow.vector.DecimalVector;
-import org.apache.flink.table.types.logical.DistinctType;
-import org.apache.flink.table.utils.EncodingUtils;
-import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float4Vector;
 import org.apache.arrow.vector.Float8Vector;
-import org.apache.arrow.vector.types.FloatingPointPrecision;
-import java.util.function.Function;
-import org.apache.flink.table.types.logical.IntType;
 import org.apache.arrow.vector.IntVector;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import dev.pybridge.common.PythonException;
-import java.math.RoundingMode;
 import org.apache.arrow.vector.SmallIntVector;
-import java.util.StringJoiner;
-import org.apache.arrow.vector.complex.StructVector;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.arrow.vector.TinyIntVector;
-import org.apache.flink.table.api.ValidationException;
 import org.apache.arrow.vector.VarBinaryVector;
-import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.DistinctType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.table.utils.EncodingUtils;
 
 /** One SQL type on the wire: its name for the worker, its Arrow type, and its values both ways. */
 public final class Codec {
@@ -46,7 +45,11 @@ public final class Codec {
     private final List<Codec> children;
     private final Function<FieldVector, Cells> binding;
 
-    private Codec(String sql, FieldType arrow, List<Codec> children, Function<FieldVector, Cells> binding) {
+    private Codec(
+            String sql,
+            FieldType arrow,
+            List<Codec> children,
+            Function<FieldVector, Cells> binding) {
         this.sql = sql;
         this.arrow = arrow;
         this.children = children;
@@ -60,7 +63,9 @@ public final class Codec {
      */
     public static Codec of(LogicalType type, boolean nanos) {
         Codec codec = nullable(type, nanos);
-        return type.isNullable() ? codec : new Codec(codec.sql + " NOT NULL", codec.arrow, codec.children, codec.binding);
+        return type.isNullable()
+                ? codec
+                : new Codec(codec.sql + " NOT NULL", codec.arrow, codec.children, codec.binding);
     }
 
     /** The type as the worker's parser reads it. */
@@ -84,36 +89,82 @@ public final class Codec {
         switch (type.getTypeRoot()) {
             case NULL:
             case BOOLEAN:
-                return atomic(type, ArrowType.Bool.INSTANCE, BitVector.class, (v, i, value) -> v.setSafe(i, (Boolean) value ? 1 : 0), (v, i) -> v.get(i) != 0);
+                return atomic(
+                        type,
+                        ArrowType.Bool.INSTANCE,
+                        BitVector.class,
+                        (v, i, value) -> v.setSafe(i, (Boolean) value ? 1 : 0),
+                        (v, i) -> v.get(i) != 0);
             case TINYINT:
-                return atomic(type, new ArrowType.Int(8, true), TinyIntVector.class, (v, i, value) -> v.setSafe(i, (byte) value), TinyIntVector::get);
+                return atomic(
+                        type,
+                        new ArrowType.Int(8, true),
+                        TinyIntVector.class,
+                        (v, i, value) -> v.setSafe(i, (byte) value),
+                        TinyIntVector::get);
             case SMALLINT:
-                return atomic(type, new ArrowType.Int(16, true), SmallIntVector.class, (v, i, value) -> v.setSafe(i, (short) value), SmallIntVector::get);
+                return atomic(
+                        type,
+                        new ArrowType.Int(16, true),
+                        SmallIntVector.class,
+                        (v, i, value) -> v.setSafe(i, (short) value),
+                        SmallIntVector::get);
             case INTEGER:
             case DATE:
             case TIME_WITHOUT_TIME_ZONE:
             case INTERVAL_YEAR_MONTH:
                 // No schema travels, so the worker can give the same 32 bits their Arrow type.
-                return atomic(type, new ArrowType.Int(32, true), IntVector.class, (v, i, value) -> v.setSafe(i, (int) value), IntVector::get);
+                return atomic(
+                        type,
+                        new ArrowType.Int(32, true),
+                        IntVector.class,
+                        (v, i, value) -> v.setSafe(i, (int) value),
+                        IntVector::get);
             case BIGINT:
             case INTERVAL_DAY_TIME:
-                return atomic(type, new ArrowType.Int(64, true), BigIntVector.class, (v, i, value) -> v.setSafe(i, (long) value), BigIntVector::get);
+                return atomic(
+                        type,
+                        new ArrowType.Int(64, true),
+                        BigIntVector.class,
+                        (v, i, value) -> v.setSafe(i, (long) value),
+                        BigIntVector::get);
             case FLOAT:
-                return atomic(type, new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE), Float4Vector.class, (v, i, value) -> v.setSafe(i, (float) value), Float4Vector::get);
+                return atomic(
+                        type,
+                        new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE),
+                        Float4Vector.class,
+                        (v, i, value) -> v.setSafe(i, (float) value),
+                        Float4Vector::get);
             case DOUBLE:
-                return atomic(type, new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE), Float8Vector.class, (v, i, value) -> v.setSafe(i, (double) value), Float8Vector::get);
+                return atomic(
+                        type,
+                        new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE),
+                        Float8Vector.class,
+                        (v, i, value) -> v.setSafe(i, (double) value),
+                        Float8Vector::get);
             case DECIMAL:
-                return decimal(type, LogicalTypeChecks.getPrecision(type), LogicalTypeChecks.getScale(type));
+                return decimal(
+                        type,
+                        LogicalTypeChecks.getPrecision(type),
+                        LogicalTypeChecks.getScale(type));
             case TIMESTAMP_WITHOUT_TIME_ZONE:
                 return timestamp("TIMESTAMP", LogicalTypeChecks.getPrecision(type), nanos);
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
                 return timestamp("TIMESTAMP_LTZ", LogicalTypeChecks.getPrecision(type), nanos);
             case CHAR:
             case VARCHAR:
-                return new Codec(name(type), FieldType.nullable(ArrowType.Binary.INSTANCE), List.of(), v -> new StringCells((VarBinaryVector) v));
+                return new Codec(
+                        name(type),
+                        FieldType.nullable(ArrowType.Binary.INSTANCE),
+                        List.of(),
+                        v -> new StringCells((VarBinaryVector) v));
             case BINARY:
             case VARBINARY:
-                return new Codec(name(type), FieldType.nullable(ArrowType.Binary.INSTANCE), List.of(), v -> new BytesCells((VarBinaryVector) v));
+                return new Codec(
+                        name(type),
+                        FieldType.nullable(ArrowType.Binary.INSTANCE),
+                        List.of(),
+                        v -> new BytesCells((VarBinaryVector) v));
             case ARRAY:
                 return array(((ArrayType) type).getElementType(), nanos);
             case MAP:
@@ -122,11 +173,17 @@ public final class Codec {
                 return map("MULTISET", type.getChildren().get(0), new IntType(), nanos);
             case ROW:
             case STRUCTURED_TYPE:
-                return row(LogicalTypeChecks.getFieldNames(type), LogicalTypeChecks.getFieldTypes(type), nanos);
+                return row(
+                        LogicalTypeChecks.getFieldNames(type),
+                        LogicalTypeChecks.getFieldTypes(type),
+                        nanos);
             case DISTINCT_TYPE:
                 return nullable(((DistinctType) type).getSourceType(), nanos);
             default:
-                throw new ValidationException("Python has no value for the type " + type.asSummaryString() + ". Cast it to another, such as STRING or BYTES.");
+                throw new ValidationException(
+                        "Python has no value for the type "
+                                + type.asSummaryString()
+                                + ". Cast it to another, such as STRING or BYTES.");
         }
     }
 
@@ -134,69 +191,122 @@ public final class Codec {
         return type.is(LogicalTypeRoot.NULL) ? "NULL" : type.copy(true).asSummaryString();
     }
 
-    private static <V extends BaseFixedWidthVector> Codec atomic(LogicalType type, ArrowType arrow, Class<V> vectorClass, FixedCells.Setter<V> setter, FixedCells.Getter<V> getter) {
+    private static <V extends BaseFixedWidthVector> Codec atomic(
+            LogicalType type,
+            ArrowType arrow,
+            Class<V> vectorClass,
+            FixedCells.Setter<V> setter,
+            FixedCells.Getter<V> getter) {
         return atomic(name(type), arrow, vectorClass, setter, getter);
     }
 
-    private static <V extends BaseFixedWidthVector> Codec atomic(String sql, ArrowType arrow, Class<V> vectorClass, FixedCells.Setter<V> setter, FixedCells.Getter<V> getter) {
-        return new Codec(sql, FieldType.nullable(arrow), List.of(), vector -> new FixedCells<>(vectorClass.cast(vector), setter, getter));
+    private static <V extends BaseFixedWidthVector> Codec atomic(
+            String sql,
+            ArrowType arrow,
+            Class<V> vectorClass,
+            FixedCells.Setter<V> setter,
+            FixedCells.Getter<V> getter) {
+        return new Codec(
+                sql,
+                FieldType.nullable(arrow),
+                List.of(),
+                vector -> new FixedCells<>(vectorClass.cast(vector), setter, getter));
     }
 
     private static Codec decimal(LogicalType type, int precision, int scale) {
         boolean compact = DecimalData.isCompact(precision);
-        return atomic(type, new ArrowType.Decimal(precision, scale, 128), DecimalVector.class,
-            (v, i, value) -> {
-                DecimalData decimal = (DecimalData) value;
-                if (compact && decimal.scale() == scale) {
-                    v.setSafe(i, decimal.toUnscaledLong());
-                } else {
-                    v.setBigEndianSafe(i, decimal.toBigDecimal().setScale(scale, RoundingMode.HALF_UP).unscaledValue().toByteArray());
-                }
-            },
-            (v, i) -> {
-                long low = v.getDataBuffer().getLong(16L * i);
-                if (compact) {
-                    return DecimalData.fromUnscaledLong(low, precision, scale);
-                }
-                boolean small = v.getDataBuffer().getLong(16L * i + 8) == low >> 63;
-                return DecimalData.fromBigDecimal(small ? BigDecimal.valueOf(low, scale) : v.getObject(i), precision, scale);
-            });
+        return atomic(
+                type,
+                new ArrowType.Decimal(precision, scale, 128),
+                DecimalVector.class,
+                (v, i, value) -> {
+                    DecimalData decimal = (DecimalData) value;
+                    if (compact && decimal.scale() == scale) {
+                        v.setSafe(i, decimal.toUnscaledLong());
+                    } else {
+                        v.setBigEndianSafe(
+                                i,
+                                decimal.toBigDecimal()
+                                        .setScale(scale, RoundingMode.HALF_UP)
+                                        .unscaledValue()
+                                        .toByteArray());
+                    }
+                },
+                (v, i) -> {
+                    long low = v.getDataBuffer().getLong(16L * i);
+                    if (compact) {
+                        return DecimalData.fromUnscaledLong(low, precision, scale);
+                    }
+                    boolean small = v.getDataBuffer().getLong(16L * i + 8) == low >> 63;
+                    return DecimalData.fromBigDecimal(
+                            small ? BigDecimal.valueOf(low, scale) : v.getObject(i),
+                            precision,
+                            scale);
+                });
     }
 
     private static Codec timestamp(String name, int declared, boolean nanos) {
         int precision = nanos ? declared : Math.min(declared, 6);
         int perMilli = precision <= 3 ? 1 : precision <= 6 ? 1_000 : 1_000_000;
         int nanosPerTick = 1_000_000 / perMilli;
-        return atomic(name + "(" + precision + ")", new ArrowType.Int(64, true), BigIntVector.class,
-            (v, i, value) -> {
-                TimestampData moment = (TimestampData) value;
-                if (Math.abs(moment.getMillisecond()) >= Long.MAX_VALUE / perMilli) {
-                    throw new PythonException("The " + name + "(" + declared + ") value " + moment + " cannot be passed to a vectorized function, where nanoseconds span only the years 1677 to 2262. Cast it to " + name + "(6).");
-                }
-                v.setSafe(i, moment.getMillisecond() * perMilli + moment.getNanoOfMillisecond() / nanosPerTick);
-            },
-            (v, i) -> {
-                long ticks = v.get(i);
-                return TimestampData.fromEpochMillis(Math.floorDiv(ticks, perMilli), Math.floorMod(ticks, perMilli) * nanosPerTick);
-            });
+        return atomic(
+                name + "(" + precision + ")",
+                new ArrowType.Int(64, true),
+                BigIntVector.class,
+                (v, i, value) -> {
+                    TimestampData moment = (TimestampData) value;
+                    if (Math.abs(moment.getMillisecond()) >= Long.MAX_VALUE / perMilli) {
+                        throw new PythonException(
+                                "The "
+                                        + name
+                                        + "("
+                                        + declared
+                                        + ") value "
+                                        + moment
+                                        + " cannot be passed to a vectorized function, where nanoseconds span only the years 1677 to 2262. Cast it to "
+                                        + name
+                                        + "(6).");
+                    }
+                    v.setSafe(
+                            i,
+                            moment.getMillisecond() * perMilli
+                                    + moment.getNanoOfMillisecond() / nanosPerTick);
+                },
+                (v, i) -> {
+                    long ticks = v.get(i);
+                    return TimestampData.fromEpochMillis(
+                            Math.floorDiv(ticks, perMilli),
+                            Math.floorMod(ticks, perMilli) * nanosPerTick);
+                });
     }
 
     private static Codec array(LogicalType elementType, boolean nanos) {
         Codec element = of(elementType, nanos);
-        return new Codec("ARRAY<" + element.sql + ">", LIST, List.of(element), vector -> {
-            ListVector list = (ListVector) vector;
-            return new ArrayCells(list, elementType, element.bind(list.getDataVector()));
-        });
+        return new Codec(
+                "ARRAY<" + element.sql + ">",
+                LIST,
+                List.of(element),
+                vector -> {
+                    ListVector list = (ListVector) vector;
+                    return new ArrayCells(list, elementType, element.bind(list.getDataVector()));
+                });
     }
 
     /** A list of entries, since a Flink map may have a NULL key and an Arrow map may not. */
-    private static Codec map(String name, LogicalType keyType, LogicalType valueType, boolean nanos) {
+    private static Codec map(
+            String name, LogicalType keyType, LogicalType valueType, boolean nanos) {
         Codec entry = row(List.of("key", "value"), List.of(keyType, valueType), nanos);
-        String parts = entry.children.get(0).sql + (name.equals("MAP") ? ", " + entry.children.get(1).sql : "");
-        return new Codec(name + "<" + parts + ">", LIST, List.of(entry), vector -> {
-            ListVector list = (ListVector) vector;
-            return new MapCells(list, keyType, valueType, entry.bind(list.getDataVector()));
-        });
+        String parts =
+                entry.children.get(0).sql
+                        + (name.equals("MAP") ? ", " + entry.children.get(1).sql : "");
+        return new Codec(
+                name + "<" + parts + ">",
+                LIST,
+                List.of(entry),
+                vector -> {
+                    ListVector list = (ListVector) vector;
+                    return new MapCells(list, keyType, valueType, entry.bind(list.getDataVector()));
+                });
     }
 
     private static Codec row(List<String> names, List<LogicalType> types, boolean nanos) {
@@ -206,10 +316,15 @@ public final class Codec {
             fields.add(of(types.get(i), nanos));
             sql.add(EncodingUtils.escapeIdentifier(names.get(i)) + " " + fields.get(i).sql);
         }
-        return new Codec(sql.toString(), FieldType.nullable(ArrowType.Struct.INSTANCE), fields, vector -> {
-            Cells[] cells = new Cells[fields.size()];
-            Arrays.setAll(cells, i -> fields.get(i).bind(vector.getChildrenFromFields().get(i)));
-            return new RowCells((StructVector) vector, types, cells);
-        });
+        return new Codec(
+                sql.toString(),
+                FieldType.nullable(ArrowType.Struct.INSTANCE),
+                fields,
+                vector -> {
+                    Cells[] cells = new Cells[fields.size()];
+                    Arrays.setAll(
+                            cells, i -> fields.get(i).bind(vector.getChildrenFromFields().get(i)));
+                    return new RowCells((StructVector) vector, types, cells);
+                });
     }
 }

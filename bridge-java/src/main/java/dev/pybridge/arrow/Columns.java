@@ -1,30 +1,34 @@
 package dev.pybridge.arrow;
 
 import static java.util.stream.Collectors.toList;
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.flink.core.memory.ByteArrayOutputStreamWithPos;
+
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
-import org.apache.arrow.vector.FieldVector;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.arrow.flatbuf.RecordBatch;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.flink.table.data.RowData;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
 import org.apache.arrow.vector.ipc.WriteChannel;
-import org.apache.arrow.flatbuf.RecordBatch;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
+import org.apache.flink.core.memory.ByteArrayOutputStreamWithPos;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
 
-/** A record batch that is either filled with rows and serialized, or loaded and read. For one thread at a time. */
+/**
+ * A record batch that is either filled with rows and serialized, or loaded and read. For one thread
+ * at a time.
+ */
 public final class Columns implements AutoCloseable {
     /** Memory beyond this is given back after each batch. */
     private static final long KEPT_BYTES = 8 << 20;
@@ -36,7 +40,9 @@ public final class Columns implements AutoCloseable {
     private VectorSchemaRoot root;
     private int rows;
 
-    /** Columns of the given types, which {@link #append} takes from the given positions of a row. */
+    /**
+     * Columns of the given types, which {@link #append} takes from the given positions of a row.
+     */
     public Columns(List<LogicalType> types, int[] positions, boolean nanos) {
         codecs = types.stream().map(type -> Codec.of(type, nanos)).collect(toList());
         getters = new RowData.FieldGetter[positions.length];
@@ -56,7 +62,9 @@ public final class Columns implements AutoCloseable {
         ByteArrayOutputStreamWithPos bytes;
         try (ArrowRecordBatch batch = new VectorUnloader(root).getRecordBatch()) {
             int metadata = 256 + 16 * (batch.getNodes().size() + batch.getBuffers().size());
-            bytes = new ByteArrayOutputStreamWithPos(Math.toIntExact(batch.computeBodyLength() + metadata));
+            bytes =
+                    new ByteArrayOutputStreamWithPos(
+                            Math.toIntExact(batch.computeBodyLength() + metadata));
             MessageSerializer.serialize(new WriteChannel(Channels.newChannel(bytes)), batch);
         }
         clear();
@@ -68,10 +76,13 @@ public final class Columns implements AutoCloseable {
         // Four bytes of marker, the length of the metadata, the metadata, and the body.
         ByteBuffer rest = message.slice().order(ByteOrder.LITTLE_ENDIAN);
         int bodyStart = 8 + rest.getInt(4);
-        org.apache.arrow.flatbuf.Message header = org.apache.arrow.flatbuf.Message.getRootAsMessage(rest.duplicate().position(8));
+        org.apache.arrow.flatbuf.Message header =
+                org.apache.arrow.flatbuf.Message.getRootAsMessage(rest.duplicate().position(8));
         ArrowBuf body = allocator.buffer(header.bodyLength());
         body.setBytes(0, rest.position(bodyStart));
-        try (ArrowRecordBatch batch = MessageSerializer.deserializeRecordBatch((RecordBatch) header.header(new RecordBatch()), body)) {
+        try (ArrowRecordBatch batch =
+                MessageSerializer.deserializeRecordBatch(
+                        (RecordBatch) header.header(new RecordBatch()), body)) {
             new VectorLoader(root).load(batch);
         }
         for (Cells column : cells) {

@@ -1,6 +1,7 @@
 package dev.pybridge.arrow;
 
 import org.apache.arrow.vector.BaseFixedWidthVector;
+
 /** Values of a fixed width. */
 final class FixedCells<V extends BaseFixedWidthVector> implements Cells {
     interface Setter<V> {

@@ -1,13 +1,13 @@
 package dev.pybridge.arrow;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.arrow.vector.complex.ListVector;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
-import java.util.LinkedHashMap;
-import org.apache.flink.table.types.logical.LogicalType;
-import java.util.Map;
 import org.apache.flink.table.data.MapData;
-import org.apache.arrow.vector.complex.ListVector;
+import org.apache.flink.table.types.logical.LogicalType;
 
 /** Maps and multisets, as lists of rows with a key and a value. */
 final class MapCells implements Cells {
@@ -46,7 +46,9 @@ final class MapCells implements Cells {
             return null;
         }
         Map<Object, Object> map = new LinkedHashMap<>();
-        for (int i = vector.getElementStartIndex(index); i < vector.getElementEndIndex(index); i++) {
+        for (int i = vector.getElementStartIndex(index);
+                i < vector.getElementEndIndex(index);
+                i++) {
             GenericRowData pair = (GenericRowData) entries.get(i);
             map.put(pair.getField(0), pair.getField(1));
         }

@@ -1,11 +1,11 @@
 package dev.pybridge.arrow;
 
 import java.util.Arrays;
-import org.apache.flink.table.data.GenericRowData;
 import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.data.RowData;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
+
 /** Rows and structured types. */
 final class RowCells implements Cells {
     private final StructVector vector;

@@ -1,9 +1,10 @@
 package dev.pybridge.arrow;
 
-import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
-import org.apache.arrow.vector.VarBinaryVector;
+import org.apache.flink.table.data.binary.BinaryStringData;
+
 /** Text, which is UTF-8 on both sides and so is never decoded here. */
 final class StringCells implements Cells {
     private final VarBinaryVector vector;
@@ -26,7 +27,9 @@ final class StringCells implements Cells {
         return text.getSizeInBytes();
     }
 
-    /** All strings of a batch are views of one copy on the heap, which lives as long as any of them. */
+    /**
+     * All strings of a batch are views of one copy on the heap, which lives as long as any of them.
+     */
     @Override
     public Object get(int index) {
         if (vector.isNull(index)) {
@@ -38,7 +41,8 @@ final class StringCells implements Cells {
             heapCopy = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
         }
         int start = vector.getStartOffset(index);
-        return BinaryStringData.fromAddress(heapCopy, start, vector.getStartOffset(index + 1) - start);
+        return BinaryStringData.fromAddress(
+                heapCopy, start, vector.getStartOffset(index + 1) - start);
     }
 
     @Override

@@ -1,30 +1,35 @@
 package dev.pybridge.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.pybridge.common.BridgeOptions;
-import org.apache.flink.configuration.Configuration;
+import dev.pybridge.common.PythonException;
 import dev.pybridge.environment.Digests;
-import java.nio.file.DirectoryStream;
-import java.time.Duration;
-import java.nio.channels.FileChannel;
-import java.nio.channels.FileLock;
-import java.nio.file.attribute.FileTime;
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
+import dev.pybridge.environment.Interpreter;
 import java.io.IOException;
 import java.io.InputStream;
-import java.time.Instant;
-import dev.pybridge.environment.Interpreter;
-import java.util.Optional;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.nio.file.attribute.PosixFilePermissions;
-import dev.pybridge.common.PythonException;
-import org.apache.flink.python.PythonOptions;
-import org.apache.flink.configuration.ReadableConfig;
-import java.util.Set;
 import java.nio.file.StandardOpenOption;
-/** The command line's own Python environments, one per pinned version, made from the locked packages. */
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.python.PythonOptions;
+import org.apache.flink.util.FileUtils;
+
+/**
+ * The command line's own Python environments, one per pinned version, made from the locked
+ * packages.
+ */
 final class CachedPython {
     private static final Duration KEPT_UNUSED = Duration.ofDays(30);
 
@@ -36,7 +41,8 @@ final class CachedPython {
     private final Path folder;
 
     CachedPython(ReadableConfig config) throws IOException {
-        try (InputStream in = CachedPython.class.getResourceAsStream("/dev/pybridge/python/requirements.lock")) {
+        try (InputStream in =
+                CachedPython.class.getResourceAsStream("/dev/pybridge/python/requirements.lock")) {
             lock = in.readAllBytes();
         }
         pin = Interpreter.pinned(config);
@@ -45,10 +51,16 @@ final class CachedPython {
 
     /** Whether the user has left the choice of interpreter to us. */
     static boolean isWanted(ReadableConfig config) {
-        return config.getOptional(BridgeOptions.POOL_ADDRESS).isEmpty() && config.getOptional(PythonOptions.PYTHON_EXECUTABLE).map(executable -> Path.of(executable).startsWith(root())).orElse(true);
+        return config.getOptional(BridgeOptions.POOL_ADDRESS).isEmpty()
+                && config.getOptional(PythonOptions.PYTHON_EXECUTABLE)
+                        .map(executable -> Path.of(executable).startsWith(root()))
+                        .orElse(true);
     }
 
-    /** Points the options at a cached environment, made if need be, unless they name another interpreter. */
+    /**
+     * Points the options at a cached environment, made if need be, unless they name another
+     * interpreter.
+     */
     static void provide(Configuration config) throws IOException, InterruptedException {
         if (isWanted(config)) {
             CachedPython python = new CachedPython(config);
@@ -70,8 +82,17 @@ final class CachedPython {
 
     /** The interpreter to make the environment from. */
     Interpreter base() {
-        return pin.map(Interpreter::find).orElseGet(() -> Interpreter.locate("python3").flatMap(Interpreter::probe).filter(CachedPython::isSupported)
-            .orElseGet(() -> Interpreter.find(CachedPython::isSupported, "Python 3.9 to 3.13")));
+        return pin.map(Interpreter::find)
+                .orElseGet(
+                        () ->
+                                Interpreter.locate("python3")
+                                        .flatMap(Interpreter::probe)
+                                        .filter(CachedPython::isSupported)
+                                        .orElseGet(
+                                                () ->
+                                                        Interpreter.find(
+                                                                CachedPython::isSupported,
+                                                                "Python 3.9 to 3.13")));
     }
 
     private static boolean isSupported(Interpreter interpreter) {
@@ -80,16 +101,33 @@ final class CachedPython {
 
     private void make() throws IOException, InterruptedException {
         Interpreter base = base();
-        Files.createDirectories(root(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        try (FileChannel channel = FileChannel.open(root().resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE); FileLock unused = channel.lock()) {
+        Files.createDirectories(
+                root(),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        try (FileChannel channel =
+                        FileChannel.open(
+                                root().resolve("lock"),
+                                StandardOpenOption.CREATE,
+                                StandardOpenOption.WRITE);
+                FileLock unused = channel.lock()) {
             if (isReady()) {
                 return;
             }
-            System.err.println("Making a Python " + base.version() + " environment in " + folder + " (once).");
+            System.err.println(
+                    "Making a Python " + base.version() + " environment in " + folder + " (once).");
             removeUnused();
             run(base.path(), "-m", "venv", "--clear", folder.toString());
             Path requirements = Files.write(folder.resolve("requirements.lock"), lock);
-            run(executable(), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--require-hashes", "--requirement", requirements.toString());
+            run(
+                    executable(),
+                    "-m",
+                    "pip",
+                    "install",
+                    "--quiet",
+                    "--disable-pip-version-check",
+                    "--require-hashes",
+                    "--requirement",
+                    requirements.toString());
             Files.createFile(folder.resolve("ready"));
         }
     }
@@ -97,7 +135,9 @@ final class CachedPython {
     private static void removeUnused() throws IOException {
         try (DirectoryStream<Path> folders = Files.newDirectoryStream(root(), Files::isDirectory)) {
             for (Path other : folders) {
-                if (Files.getLastModifiedTime(other).toInstant().isBefore(Instant.now().minus(KEPT_UNUSED))) {
+                if (Files.getLastModifiedTime(other)
+                        .toInstant()
+                        .isBefore(Instant.now().minus(KEPT_UNUSED))) {
                     FileUtils.deleteDirectory(other.toFile());
                 }
             }
@@ -111,12 +151,25 @@ final class CachedPython {
         Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.waitFor() != 0) {
-            throw new PythonException("Cannot make the Python environment. To use an interpreter of your own, pass -pyexec. This failed: " + String.join(" ", command), output.strip());
+            throw new PythonException(
+                    "Cannot make the Python environment. To use an interpreter of your own, pass -pyexec. This failed: "
+                            + String.join(" ", command),
+                    output.strip());
         }
     }
 
     private static Path root() {
-        return Optional.ofNullable(System.getenv("XDG_CACHE_HOME")).filter(value -> !value.isEmpty()).map(Path::of)
-            .orElseGet(() -> Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".cache")).toAbsolutePath().resolve("pybridge/environments");
+        return Optional.ofNullable(System.getenv("XDG_CACHE_HOME"))
+                .filter(value -> !value.isEmpty())
+                .map(Path::of)
+                .orElseGet(
+                        () ->
+                                Path.of(
+                                        System.getenv()
+                                                .getOrDefault(
+                                                        "HOME", System.getProperty("user.home")),
+                                        ".cache"))
+                .toAbsolutePath()
+                .resolve("pybridge/environments");
     }
 }

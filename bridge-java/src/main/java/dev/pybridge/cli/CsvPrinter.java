@@ -1,14 +1,15 @@
 package dev.pybridge.cli;
 
+import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.dataformat.csv.CsvFactory;
 import com.fasterxml.jackson.dataformat.csv.CsvGenerator;
 import java.io.IOException;
-import java.util.List;
 import java.io.PrintStream;
-import com.fasterxml.jackson.core.StreamWriteFeature;
 import java.io.StringWriter;
+import java.util.List;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.util.function.ThrowingConsumer;
+
 /** A header and a line per row. NULL is an empty field, and an empty string is quoted. */
 final class CsvPrinter implements Printer {
     private final List<String> names;
@@ -21,19 +22,28 @@ final class CsvPrinter implements Printer {
 
     @Override
     public void print(TableResult result) throws IOException {
-        CsvFactory factory = CsvFactory.builder().enable(CsvGenerator.Feature.STRICT_CHECK_FOR_QUOTING, CsvGenerator.Feature.ALWAYS_QUOTE_EMPTY_STRINGS).disable(StreamWriteFeature.AUTO_CLOSE_TARGET, StreamWriteFeature.FLUSH_PASSED_TO_STREAM).build();
+        CsvFactory factory =
+                CsvFactory.builder()
+                        .enable(
+                                CsvGenerator.Feature.STRICT_CHECK_FOR_QUOTING,
+                                CsvGenerator.Feature.ALWAYS_QUOTE_EMPTY_STRINGS)
+                        .disable(
+                                StreamWriteFeature.AUTO_CLOSE_TARGET,
+                                StreamWriteFeature.FLUSH_PASSED_TO_STREAM)
+                        .build();
         StringWriter line = new StringWriter();
         try (CsvGenerator csv = factory.createGenerator(line)) {
-            ThrowingConsumer<String[], IOException> write = cells -> {
-                csv.writeStartArray();
-                for (String cell : cells) {
-                    csv.writeString(cell);
-                }
-                csv.writeEndArray();
-                csv.flush();
-                out.print(line);
-                line.getBuffer().setLength(0);
-            };
+            ThrowingConsumer<String[], IOException> write =
+                    cells -> {
+                        csv.writeStartArray();
+                        for (String cell : cells) {
+                            csv.writeString(cell);
+                        }
+                        csv.writeEndArray();
+                        csv.flush();
+                        out.print(line);
+                        line.getBuffer().setLength(0);
+                    };
             write.accept(names.toArray(String[]::new));
             Printer.forEachAsText(result, names.size(), write);
         }

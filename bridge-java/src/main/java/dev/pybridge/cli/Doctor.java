@@ -1,35 +1,42 @@
 package dev.pybridge.cli;
 
 import static java.util.stream.Collectors.toList;
+
 import dev.pybridge.common.BridgeOptions;
+import dev.pybridge.common.Installation;
+import dev.pybridge.common.PythonException;
+import dev.pybridge.environment.Interpreter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
-import org.apache.flink.runtime.util.EnvironmentInformation;
-import java.nio.file.Files;
 import org.apache.flink.configuration.GlobalConfiguration;
-import java.io.IOException;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import dev.pybridge.common.Installation;
-import dev.pybridge.environment.Interpreter;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.pybridge.common.PythonException;
 import org.apache.flink.python.PythonOptions;
-import java.util.stream.Stream;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code pybridge doctor}. */
-@Command(name = "doctor", description = "Check Java, Flink, Python and the class path, and say how to mend each.")
+@Command(
+        name = "doctor",
+        description = "Check Java, Flink, Python and the class path, and say how to mend each.")
 final class Doctor implements Callable<Integer> {
     private static final Pattern DIST = Pattern.compile("flink-dist[_.\\d]*-(.*)\\.jar");
 
-    @Option(names = "--flink-home", paramLabel = "DIR", description = "Check this Flink distribution, and the Python that it would use, instead of the embedded one.")
+    @Option(
+            names = "--flink-home",
+            paramLabel = "DIR",
+            description =
+                    "Check this Flink distribution, and the Python that it would use, instead of the embedded one.")
     private Path home;
 
     @Mixin private Settings settings;
@@ -38,11 +45,20 @@ final class Doctor implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        report("Java", System.getProperty("java.version") + " in " + System.getProperty("java.home"), Installation.jvmProblem());
+        report(
+                "Java",
+                System.getProperty("java.version") + " in " + System.getProperty("java.home"),
+                Installation.jvmProblem());
         Configuration config = settings.toConfiguration();
         if (home == null) {
-            report("Flink", EnvironmentInformation.getVersion() + ", embedded", Installation.flinkPythonProblem());
-            report("Class path", "PyBridge's operators come first", Installation.classPathProblem(Doctor.class.getClassLoader()));
+            report(
+                    "Flink",
+                    EnvironmentInformation.getVersion() + ", embedded",
+                    Installation.flinkPythonProblem());
+            report(
+                    "Class path",
+                    "PyBridge's operators come first",
+                    Installation.classPathProblem(Doctor.class.getClassLoader()));
         } else if (Files.isDirectory(home.resolve("lib"))) {
             config = GlobalConfiguration.loadConfiguration(home.resolve("conf").toString(), config);
             checkDistribution(config);
@@ -61,17 +77,60 @@ final class Doctor implements Callable<Integer> {
         List<String> jars;
         try (Stream<Path> files = Files.list(home.resolve("lib"))) {
             // Flink's scripts sort them in the same way.
-            jars = files.map(file -> file.getFileName().toString()).filter(name -> name.endsWith(".jar")).sorted().collect(toList());
+            jars =
+                    files.map(file -> file.getFileName().toString())
+                            .filter(name -> name.endsWith(".jar"))
+                            .sorted()
+                            .collect(toList());
         }
-        String version = jars.stream().map(DIST::matcher).filter(Matcher::matches).map(name -> name.group(1)).findFirst().orElse("unknown");
-        report("Flink", version + " in " + home, problemIf(!version.matches("(1\\.20|2\\.\\d+)\\..*"), "Flink " + version + " is not supported. Use 1.20 or 2.3."));
-        report("JVM options", "java.nio is open", problemIf(Runtime.version().feature() > 15 && !(config.get(CoreOptions.FLINK_JVM_OPTIONS) + config.get(CoreOptions.FLINK_TM_JVM_OPTIONS)).contains("java.base/java.nio=ALL-UNNAMED"), "Add --add-opens=java.base/java.nio=ALL-UNNAMED to env.java.opts.all in conf/config.yaml."));
+        String version =
+                jars.stream()
+                        .map(DIST::matcher)
+                        .filter(Matcher::matches)
+                        .map(name -> name.group(1))
+                        .findFirst()
+                        .orElse("unknown");
+        report(
+                "Flink",
+                version + " in " + home,
+                problemIf(
+                        !version.matches("(1\\.20|2\\.\\d+)\\..*"),
+                        "Flink " + version + " is not supported. Use 1.20 or 2.3."));
+        report(
+                "JVM options",
+                "java.nio is open",
+                problemIf(
+                        Runtime.version().feature() > 15
+                                && !(config.get(CoreOptions.FLINK_JVM_OPTIONS)
+                                                + config.get(CoreOptions.FLINK_TM_JVM_OPTIONS))
+                                        .contains("java.base/java.nio=ALL-UNNAMED"),
+                        "Add --add-opens=java.base/java.nio=ALL-UNNAMED to env.java.opts.all in conf/config.yaml."));
         Optional<String> ours = jars.stream().filter(name -> name.contains("pybridge")).findFirst();
-        Optional<String> stock = jars.stream().filter(name -> name.startsWith("flink-python")).findFirst();
-        report("Class path", "PyBridge's operators come first",
-            problemIf(ours.isEmpty(), "lib/ has no PyBridge. Run: cp \"$(pybridge jar)\" " + home.resolve("lib"))
-                .or(() -> problemIf(stock.isEmpty(), "lib/ has no flink-python. Run: cp " + home.resolve("opt") + "/flink-python-*.jar " + home.resolve("lib")))
-                .or(() -> problemIf(ours.get().compareTo(stock.get()) > 0, stock.get() + " comes before " + ours.get() + ", so stock PyFlink runs. Rename the second to flink-pybridge.jar.")));
+        Optional<String> stock =
+                jars.stream().filter(name -> name.startsWith("flink-python")).findFirst();
+        report(
+                "Class path",
+                "PyBridge's operators come first",
+                problemIf(
+                                ours.isEmpty(),
+                                "lib/ has no PyBridge. Run: cp \"$(pybridge jar)\" "
+                                        + home.resolve("lib"))
+                        .or(
+                                () ->
+                                        problemIf(
+                                                stock.isEmpty(),
+                                                "lib/ has no flink-python. Run: cp "
+                                                        + home.resolve("opt")
+                                                        + "/flink-python-*.jar "
+                                                        + home.resolve("lib")))
+                        .or(
+                                () ->
+                                        problemIf(
+                                                ours.get().compareTo(stock.get()) > 0,
+                                                stock.get()
+                                                        + " comes before "
+                                                        + ours.get()
+                                                        + ", so stock PyFlink runs. Rename the second to flink-pybridge.jar.")));
     }
 
     private void checkPython(Configuration config) throws IOException {
@@ -85,16 +144,46 @@ final class Doctor implements Callable<Integer> {
         if (home == null && CachedPython.isWanted(config)) {
             CachedPython cached = new CachedPython(config);
             if (!cached.isReady()) {
-                report("Python", "the first run will make an environment from " + cached.base(), Optional.empty());
+                report(
+                        "Python",
+                        "the first run will make an environment from " + cached.base(),
+                        Optional.empty());
                 return;
             }
             configured = Optional.of(cached.executable());
         }
         String executable = Interpreter.choose(configured, pin);
-        Interpreter python = Interpreter.probe(executable).orElseThrow(() -> new PythonException(executable + " is not a working Python 3. Set python.executable."));
-        report("Python", python.toString(), problemIf(!python.version().matches("3\\.(9|\\d\\d)\\..*"), python + " is older than 3.9. Set python.executable.")
-            .or(() -> pin.filter(version -> !python.is(version)).map(version -> python + " is not the pinned " + version + ". Change python.executable or python.bridge.version.")));
-        report("Packages", "grpcio, numpy, protobuf and pyarrow are there", problemIf(!python.missingPackages().isEmpty(), "Some are missing. Run: " + python.path() + " -m pip install " + String.join(" ", python.missingPackages())));
+        Interpreter python =
+                Interpreter.probe(executable)
+                        .orElseThrow(
+                                () ->
+                                        new PythonException(
+                                                executable
+                                                        + " is not a working Python 3. Set python.executable."));
+        report(
+                "Python",
+                python.toString(),
+                problemIf(
+                                !python.version().matches("3\\.(9|\\d\\d)\\..*"),
+                                python + " is older than 3.9. Set python.executable.")
+                        .or(
+                                () ->
+                                        pin.filter(version -> !python.is(version))
+                                                .map(
+                                                        version ->
+                                                                python
+                                                                        + " is not the pinned "
+                                                                        + version
+                                                                        + ". Change python.executable or python.bridge.version.")));
+        report(
+                "Packages",
+                "grpcio, numpy, protobuf and pyarrow are there",
+                problemIf(
+                        !python.missingPackages().isEmpty(),
+                        "Some are missing. Run: "
+                                + python.path()
+                                + " -m pip install "
+                                + String.join(" ", python.missingPackages())));
     }
 
     private static Optional<String> problemIf(boolean condition, String problem) {
@@ -103,6 +192,8 @@ final class Doctor implements Callable<Integer> {
 
     private void report(String subject, String state, Optional<String> problem) {
         healthy &= problem.isEmpty();
-        System.out.printf("%-4s  %-11s  %s%n", problem.isEmpty() ? "ok" : "FAIL", subject, problem.orElse(state));
+        System.out.printf(
+                "%-4s  %-11s  %s%n",
+                problem.isEmpty() ? "ok" : "FAIL", subject, problem.orElse(state));
     }
 }

@@ -1,14 +1,14 @@
 package dev.pybridge.cli;
 
 import dev.pybridge.common.BridgeOptions;
+import dev.pybridge.function.DeclaredFunction;
+import dev.pybridge.sql.Packages;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.apache.flink.configuration.Configuration;
-import dev.pybridge.function.DeclaredFunction;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.List;
-import dev.pybridge.sql.Packages;
-import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -23,10 +23,16 @@ final class Functions implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Configuration config = settings.toConfiguration().set(BridgeOptions.IDLE_TIMEOUT, Duration.ZERO);
+        Configuration config =
+                settings.toConfiguration().set(BridgeOptions.IDLE_TIMEOUT, Duration.ZERO);
         CachedPython.provide(config);
         for (DeclaredFunction function : Packages.list(packages, config)) {
-            System.out.println(function.signature() + "  -- " + function.kind() + " function " + function.reference());
+            System.out.println(
+                    function.signature()
+                            + "  -- "
+                            + function.kind()
+                            + " function "
+                            + function.reference());
         }
         return 0;
     }

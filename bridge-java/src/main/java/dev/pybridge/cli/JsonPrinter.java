@@ -1,22 +1,22 @@
 package dev.pybridge.cli;
 
-import java.time.format.DateTimeFormatter;
-import java.io.IOException;
-import java.util.Iterator;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import java.util.List;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.lang.reflect.Array;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
-import java.io.PrintStream;
-import org.apache.flink.types.Row;
-import com.fasterxml.jackson.core.StreamWriteFeature;
-import org.apache.flink.util.StringUtils;
 import org.apache.flink.table.api.TableResult;
-import java.lang.reflect.Array;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.StringUtils;
 
 /** One object per row, with its keys in column order. */
 final class JsonPrinter implements Printer {
@@ -30,7 +30,15 @@ final class JsonPrinter implements Printer {
 
     @Override
     public void print(TableResult result) throws IOException {
-        JsonFactory factory = new JsonFactoryBuilder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).disable(StreamWriteFeature.AUTO_CLOSE_TARGET, StreamWriteFeature.FLUSH_PASSED_TO_STREAM).enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8).rootValueSeparator("").build();
+        JsonFactory factory =
+                new JsonFactoryBuilder()
+                        .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+                        .disable(
+                                StreamWriteFeature.AUTO_CLOSE_TARGET,
+                                StreamWriteFeature.FLUSH_PASSED_TO_STREAM)
+                        .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
+                        .rootValueSeparator("")
+                        .build();
         try (JsonGenerator json = factory.createGenerator(out)) {
             for (Iterator<Row> rows = result.collect(); rows.hasNext(); ) {
                 Row row = rows.next();
@@ -48,7 +56,10 @@ final class JsonPrinter implements Printer {
     }
 
     private static void write(JsonGenerator json, Object value) throws IOException {
-        if (value == null || value instanceof Number || value instanceof Boolean || value instanceof byte[]) {
+        if (value == null
+                || value instanceof Number
+                || value instanceof Boolean
+                || value instanceof byte[]) {
             json.writeObject(value);
         } else if (value instanceof Row) {
             Row row = (Row) value;
@@ -81,6 +92,8 @@ final class JsonPrinter implements Printer {
         if (value instanceof LocalDateTime) {
             return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format((LocalDateTime) value);
         }
-        return value instanceof LocalTime ? DateTimeFormatter.ISO_LOCAL_TIME.format((LocalTime) value) : StringUtils.arrayAwareToString(value);
+        return value instanceof LocalTime
+                ? DateTimeFormatter.ISO_LOCAL_TIME.format((LocalTime) value)
+                : StringUtils.arrayAwareToString(value);
     }
 }

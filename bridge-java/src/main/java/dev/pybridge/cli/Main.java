@@ -1,63 +1,99 @@
 package dev.pybridge.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedOutputStream;
-import org.apache.flink.runtime.util.EnvironmentInformation;
-import org.apache.flink.util.ExceptionUtils;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.nio.file.Path;
 import java.io.PrintStream;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.util.ExceptionUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The {@code pybridge} command. Rows go to standard output, and everything else to standard error. */
-@Command(name = "pybridge", description = "Python functions for Apache Flink.", mixinStandardHelpOptions = true, scope = CommandLine.ScopeType.INHERIT, versionProvider = Main.Version.class,
-    subcommands = {Run.class, Functions.class, Doctor.class},
-    footerHeading = "%nExamples:%n",
-    footer = {
-        "  pybridge run job.sql",
-        "  pybridge run job.sql --functions python_demo.zip --format jsonl",
-        "  pybridge run job.sql -D parallelism.default=4 -pyreq requirements.txt",
-        "  pybridge functions python_demo.zip",
-        "  cp \"$(pybridge jar)\" \"$FLINK_HOME/lib/\"",
-        "  pybridge doctor --flink-home \"$FLINK_HOME\""})
+/**
+ * The {@code pybridge} command. Rows go to standard output, and everything else to standard error.
+ */
+@Command(
+        name = "pybridge",
+        description = "Python functions for Apache Flink.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {Run.class, Functions.class, Doctor.class},
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  pybridge run job.sql",
+            "  pybridge run job.sql --functions python_demo.zip --format jsonl",
+            "  pybridge run job.sql -D parallelism.default=4 -pyreq requirements.txt",
+            "  pybridge functions python_demo.zip",
+            "  cp \"$(pybridge jar)\" \"$FLINK_HOME/lib/\"",
+            "  pybridge doctor --flink-home \"$FLINK_HOME\""
+        })
 public final class Main {
-    @Option(names = "--verbose", scope = CommandLine.ScopeType.INHERIT, description = "Show Flink's log, and Java's stack for an error.")
+    @Option(
+            names = "--verbose",
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "Show Flink's log, and Java's stack for an error.")
     private boolean verbose;
 
     private Main() {}
 
     public static void main(String[] args) {
-        System.setOut(new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8));
+        System.setOut(
+                new PrintStream(
+                        new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16),
+                        false,
+                        UTF_8));
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
         Main main = new Main();
-        int status = new CommandLine(main).setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false).setPosixClusteredShortOptionsAllowed(true)
-            .setExecutionStrategy(parsed -> {
-                System.setProperty("pybridge.log", main.verbose ? "INFO" : "OFF");
-                System.setProperty("log4j.configurationFile", "classpath:dev/pybridge/cli/log4j2.properties");
-                return new CommandLine.RunLast().execute(parsed);
-            })
-            .setExecutionExceptionHandler((error, command, parsed) -> {
-                System.out.flush();
-                System.err.println(main.verbose ? ExceptionUtils.stringifyException(error) : Errors.explain(error));
-                return 1;
-            }).execute(args);
+        int status =
+                new CommandLine(main)
+                        .setCaseInsensitiveEnumValuesAllowed(true)
+                        .setExpandAtFiles(false)
+                        .setPosixClusteredShortOptionsAllowed(true)
+                        .setExecutionStrategy(
+                                parsed -> {
+                                    System.setProperty(
+                                            "pybridge.log", main.verbose ? "INFO" : "OFF");
+                                    System.setProperty(
+                                            "log4j.configurationFile",
+                                            "classpath:dev/pybridge/cli/log4j2.properties");
+                                    return new CommandLine.RunLast().execute(parsed);
+                                })
+                        .setExecutionExceptionHandler(
+                                (error, command, parsed) -> {
+                                    System.out.flush();
+                                    System.err.println(
+                                            main.verbose
+                                                    ? ExceptionUtils.stringifyException(error)
+                                                    : Errors.explain(error));
+                                    return 1;
+                                })
+                        .execute(args);
         System.out.flush();
         System.exit(status);
     }
 
     @Command(name = "jar", description = "Print the path of the drop-in jar.")
     void jar() throws URISyntaxException {
-        System.out.println(Path.of(Main.class.getProtectionDomain().getCodeSource().getLocation().toURI()));
+        System.out.println(
+                Path.of(Main.class.getProtectionDomain().getCodeSource().getLocation().toURI()));
     }
 
     static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {"PyBridge " + Main.class.getPackage().getImplementationVersion() + " (Flink " + EnvironmentInformation.getVersion() + ")"};
+            return new String[] {
+                "PyBridge "
+                        + Main.class.getPackage().getImplementationVersion()
+                        + " (Flink "
+                        + EnvironmentInformation.getVersion()
+                        + ")"
+            };
         }
     }
 }

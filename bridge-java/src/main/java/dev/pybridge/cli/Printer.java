@@ -1,15 +1,16 @@
 package dev.pybridge.cli;
 
-import java.util.ArrayList;
 import java.io.IOException;
+import java.io.PrintStream;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.io.PrintStream;
-import org.apache.flink.table.catalog.ResolvedSchema;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.api.internal.TableResultInternal;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.ThrowingConsumer;
+
 /** Writes the rows of a result as they arrive. */
 interface Printer {
     enum Format {
@@ -27,7 +28,9 @@ interface Printer {
                 }
                 names.add(0, kind);
             }
-            return this == TABLE ? new TablePrinter(schema, names, out) : this == JSONL ? new JsonPrinter(names, out) : new CsvPrinter(names, out);
+            return this == TABLE
+                    ? new TablePrinter(schema, names, out)
+                    : this == JSONL ? new JsonPrinter(names, out) : new CsvPrinter(names, out);
         }
     }
 
@@ -36,8 +39,13 @@ interface Printer {
     /** Asks, from another thread, for any rows that are being held back. */
     default void release() {}
 
-    /** Each row as Flink would cast it to text, with its kind first if there is room for one, and null for NULL. */
-    static void forEachAsText(TableResult result, int width, ThrowingConsumer<String[], IOException> action) throws IOException {
+    /**
+     * Each row as Flink would cast it to text, with its kind first if there is room for one, and
+     * null for NULL.
+     */
+    static void forEachAsText(
+            TableResult result, int width, ThrowingConsumer<String[], IOException> action)
+            throws IOException {
         TableResultInternal internal = (TableResultInternal) result;
         for (Iterator<RowData> rows = internal.collectInternal(); rows.hasNext(); ) {
             RowData row = rows.next();

@@ -1,22 +1,26 @@
 package dev.pybridge.cli;
 
+import dev.pybridge.common.Threads;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import java.util.Locale;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.metrics.MetricConfig;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.reporter.MetricReporter;
 import org.apache.flink.metrics.reporter.MetricReporterFactory;
-import java.util.Properties;
-import java.util.Set;
-import dev.pybridge.common.Threads;
-import java.util.concurrent.TimeUnit;
-/** One line on a terminal, for a job that takes a while: its time, and the rows that its sources have read. */
+
+/**
+ * One line on a terminal, for a job that takes a while: its time, and the rows that its sources
+ * have read.
+ */
 public final class Progress implements AutoCloseable {
     private static final boolean ON_TERMINAL = Boolean.getBoolean("pybridge.terminal");
     private static final Set<Counter> SOURCES = ConcurrentHashMap.newKeySet();
@@ -28,7 +32,10 @@ public final class Progress implements AutoCloseable {
     private boolean closed;
 
     Progress() {
-        timer = ON_TERMINAL ? Threads.every(Duration.ofSeconds(1), this::show) : CompletableFuture.completedFuture(null);
+        timer =
+                ON_TERMINAL
+                        ? Threads.every(Duration.ofSeconds(1), this::show)
+                        : CompletableFuture.completedFuture(null);
     }
 
     static void configure(Configuration config) {
@@ -49,8 +56,15 @@ public final class Progress implements AutoCloseable {
         long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start);
         long rows = SOURCES.stream().mapToLong(Counter::getCount).sum();
         if (!closed && seconds >= 2) {
-            // The cursor goes back, so that other output overwrites the line instead of following it.
-            System.err.printf(Locale.ROOT, "%sRunning for %d:%02d, %,d rows read. Ctrl-C cancels.\r", ERASE, seconds / 60, seconds % 60, rows);
+            // The cursor goes back, so that other output overwrites the line instead of following
+            // it.
+            System.err.printf(
+                    Locale.ROOT,
+                    "%sRunning for %d:%02d, %,d rows read. Ctrl-C cancels.\r",
+                    ERASE,
+                    seconds / 60,
+                    seconds % 60,
+                    rows);
             shown = true;
         }
     }
@@ -64,7 +78,10 @@ public final class Progress implements AutoCloseable {
 
         @Override
         public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
-            if (name.equals("numRecordsOut") && group.getAllVariables().getOrDefault("<operator_name>", "").startsWith("Source")) {
+            if (name.equals("numRecordsOut")
+                    && group.getAllVariables()
+                            .getOrDefault("<operator_name>", "")
+                            .startsWith("Source")) {
                 SOURCES.add((Counter) metric);
             }
         }

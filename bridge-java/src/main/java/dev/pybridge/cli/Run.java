@@ -1,29 +1,29 @@
 package dev.pybridge.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CancellationException;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.CoreOptions;
-import org.apache.flink.table.utils.EncodingUtils;
-import java.util.concurrent.ExecutionException;
-import org.apache.flink.configuration.ExecutionOptions;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import org.apache.flink.core.execution.JobClient;
-import org.apache.flink.configuration.JobManagerOptions;
-import java.util.List;
-import java.util.Optional;
-import java.nio.file.Path;
-import org.apache.flink.configuration.RestOptions;
+import dev.pybridge.common.Threads;
 import dev.pybridge.sql.Script;
 import dev.pybridge.sql.ScriptException;
 import dev.pybridge.sql.ScriptRunner;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
-import dev.pybridge.common.Threads;
+import org.apache.flink.table.utils.EncodingUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,13 +38,22 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
     @Parameters(paramLabel = "SCRIPT.sql")
     private Path file;
 
-    @Option(names = "--functions", paramLabel = "ZIP|DIR|FILE.py", description = "Ship this code and register its functions.")
+    @Option(
+            names = "--functions",
+            paramLabel = "ZIP|DIR|FILE.py",
+            description = "Ship this code and register its functions.")
     private List<Path> packages = new ArrayList<>();
 
-    @Option(names = {"-j", "--jar"}, paramLabel = "JAR", description = "Add a connector, a format or Java functions.")
+    @Option(
+            names = {"-j", "--jar"},
+            paramLabel = "JAR",
+            description = "Add a connector, a format or Java functions.")
     private List<Path> jars = new ArrayList<>();
 
-    @Option(names = "--format", paramLabel = "table|jsonl|csv", description = "How to print rows (default: table).")
+    @Option(
+            names = "--format",
+            paramLabel = "table|jsonl|csv",
+            description = "How to print rows (default: table).")
     private Printer.Format format = Printer.Format.TABLE;
 
     @Mixin private Settings settings;
@@ -65,10 +74,14 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
         config.setString("collect-sink.batch-size.max", "16 mb");
         Progress.configure(config);
         config.addAll(settings.toConfiguration());
-        script.runtimeMode().ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
+        script.runtimeMode()
+                .ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
         tables = TableEnvironment.create(config);
         for (Path jar : jars) {
-            tables.executeSql("ADD JAR '" + EncodingUtils.escapeSingleQuotes(jar.toAbsolutePath().toString()) + "'");
+            tables.executeSql(
+                    "ADD JAR '"
+                            + EncodingUtils.escapeSingleQuotes(jar.toAbsolutePath().toString())
+                            + "'");
         }
 
         Interrupts.handle(() -> stop(INTERRUPTED));
@@ -109,7 +122,8 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
     }
 
     @Override
-    public void job(TableResult result, boolean last) throws ExecutionException, InterruptedException {
+    public void job(TableResult result, boolean last)
+            throws ExecutionException, InterruptedException {
         job = result.getJobClient().orElseThrow();
         try (Progress unused = new Progress()) {
             result.await();
@@ -134,7 +148,10 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
         }
     }
 
-    /** Cancels the job, so that functions and sinks close. With none running, or when asked twice, just exits. */
+    /**
+     * Cancels the job, so that functions and sinks close. With none running, or when asked twice,
+     * just exits.
+     */
     private void stop(int status) {
         JobClient running = job;
         if (running == null || !stoppedWith.compareAndSet(0, status)) {

@@ -1,18 +1,22 @@
 package dev.pybridge.cli;
 
 import static java.util.stream.Collectors.joining;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.io.IOException;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import java.io.PrintStream;
-import org.apache.flink.table.catalog.ResolvedSchema;
-import org.apache.flink.table.api.TableResult;
+
 import com.ibm.icu.lang.UCharacter;
 import com.ibm.icu.lang.UProperty;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.table.api.TableResult;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
-/** An aligned table. The first rows are held for a moment, to size the columns. No value is ever cut. */
+/**
+ * An aligned table. The first rows are held for a moment, to size the columns. No value is ever
+ * cut.
+ */
 final class TablePrinter implements Printer {
     private static final int MOST_HELD = 1000;
     private static final long HOLD_NANOS = 300_000_000;
@@ -33,14 +37,20 @@ final class TablePrinter implements Printer {
         this.widths = new int[names.size()];
         this.numeric = new boolean[names.size()];
         for (int i = 0; i < schema.getColumnCount(); i++) {
-            numeric[names.size() - schema.getColumnCount() + i] = schema.getColumnDataTypes().get(i).getLogicalType().is(LogicalTypeFamily.NUMERIC);
+            numeric[names.size() - schema.getColumnCount() + i] =
+                    schema.getColumnDataTypes()
+                            .get(i)
+                            .getLogicalType()
+                            .is(LogicalTypeFamily.NUMERIC);
         }
         held.add(measured(names.toArray(String[]::new)));
     }
 
     @Override
     public void print(TableResult result) throws IOException {
-        if (result.getJobClient().isEmpty() && widths.length == 1 && held.get(0)[0].equals("result")) {
+        if (result.getJobClient().isEmpty()
+                && widths.length == 1
+                && held.get(0)[0].equals("result")) {
             // A plan or a CREATE statement reads better as the text that it is.
             result.collect().forEachRemaining(row -> out.println(row.<Object>getFieldAs(0)));
             return;
@@ -104,13 +114,18 @@ final class TablePrinter implements Printer {
         StringBuilder line = new StringBuilder("|");
         for (int i = 0; i < cells.length; i++) {
             String padding = " ".repeat(Math.max(0, widths[i] - width(cells[i])));
-            line.append(' ').append(numeric[i] ? padding + cells[i] : cells[i] + padding).append(" |");
+            line.append(' ')
+                    .append(numeric[i] ? padding + cells[i] : cells[i] + padding)
+                    .append(" |");
         }
         out.println(line);
     }
 
     private void border() {
-        out.println(Arrays.stream(widths).mapToObj(width -> "-".repeat(width + 2)).collect(joining("+", "+", "+")));
+        out.println(
+                Arrays.stream(widths)
+                        .mapToObj(width -> "-".repeat(width + 2))
+                        .collect(joining("+", "+", "+")));
     }
 
     /** Control characters would break the line, or talk to the terminal. */
@@ -119,7 +134,8 @@ final class TablePrinter implements Printer {
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);
             if (Character.isISOControl(c)) {
-                visible.append(c == '\n' ? "\\n" : c == '\t' ? "\\t" : String.format("\\x%02x", (int) c));
+                visible.append(
+                        c == '\n' ? "\\n" : c == '\t' ? "\\t" : String.format("\\x%02x", (int) c));
             } else {
                 visible.append(c);
             }
@@ -128,12 +144,21 @@ final class TablePrinter implements Printer {
     }
 
     private static int width(String text) {
-        return text.codePoints().map(c -> {
-            if (c < 0x300) {
-                return 1;
-            }
-            int form = UCharacter.getIntPropertyValue(c, UProperty.EAST_ASIAN_WIDTH);
-            return Character.getType(c) == Character.NON_SPACING_MARK ? 0 : form == UCharacter.EastAsianWidth.WIDE || form == UCharacter.EastAsianWidth.FULLWIDTH ? 2 : 1;
-        }).sum();
+        return text.codePoints()
+                .map(
+                        c -> {
+                            if (c < 0x300) {
+                                return 1;
+                            }
+                            int form =
+                                    UCharacter.getIntPropertyValue(c, UProperty.EAST_ASIAN_WIDTH);
+                            return Character.getType(c) == Character.NON_SPACING_MARK
+                                    ? 0
+                                    : form == UCharacter.EastAsianWidth.WIDE
+                                                    || form == UCharacter.EastAsianWidth.FULLWIDTH
+                                            ? 2
+                                            : 1;
+                        })
+                .sum();
     }
 }

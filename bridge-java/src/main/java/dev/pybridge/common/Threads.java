@@ -5,9 +5,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+
 /** Background threads, which may outlive a job and so must not hold on to its class loader. */
 public final class Threads {
-    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, named("timer"));
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, named("timer"));
 
     static {
         TIMER.setRemoveOnCancelPolicy(true);
@@ -36,6 +38,7 @@ public final class Threads {
     }
 
     public static Future<?> every(Duration period, Runnable task) {
-        return TIMER.scheduleWithFixedDelay(task, period.toNanos(), period.toNanos(), TimeUnit.NANOSECONDS);
+        return TIMER.scheduleWithFixedDelay(
+                task, period.toNanos(), period.toNanos(), TimeUnit.NANOSECONDS);
     }
 }

@@ -1,25 +1,26 @@
 package dev.pybridge.environment;
 
 import static java.util.stream.Collectors.toList;
+
+import dev.pybridge.common.PythonException;
 import java.io.BufferedInputStream;
-import java.util.Collections;
-import java.util.zip.Deflater;
-import java.nio.file.FileVisitOption;
-import java.nio.file.Files;
-import java.util.zip.GZIPInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.io.OutputStream;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import java.nio.file.attribute.PosixFilePermissions;
-import dev.pybridge.common.PythonException;
-import java.nio.file.StandardOpenOption;
 import java.util.stream.Stream;
+import java.util.zip.Deflater;
+import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
@@ -79,7 +80,11 @@ public final class Archives {
             zip.setLevel(Deflater.BEST_SPEED);
             for (Map.Entry<String, Path> source : sources.entrySet()) {
                 for (Path file : contents(source.getValue())) {
-                    ZipArchiveEntry entry = new ZipArchiveEntry(Path.of(source.getKey()).resolve(source.getValue().relativize(file)).toString());
+                    ZipArchiveEntry entry =
+                            new ZipArchiveEntry(
+                                    Path.of(source.getKey())
+                                            .resolve(source.getValue().relativize(file))
+                                            .toString());
                     entry.setUnixMode(Files.isExecutable(file) ? 0700 : 0600);
                     entry.setTime(0);
                     zip.putArchiveEntry(entry);
@@ -97,11 +102,11 @@ public final class Archives {
         }
     }
 
-    @SuppressWarnings("deprecation") // Flink 1.20's commons-compress has no builder.
     private void unzip(Path file) throws IOException {
-        try (ZipFile zip = new ZipFile(file.toFile())) {
+        try (ZipFile zip = ZipFile.builder().setPath(file).get()) {
             List<ZipArchiveEntry> all = Collections.list(zip.getEntries());
-            requireRoom(all.stream().mapToLong(entry -> Math.min(entry.getSize(), limit + 1)).sum());
+            requireRoom(
+                    all.stream().mapToLong(entry -> Math.min(entry.getSize(), limit + 1)).sum());
             for (ZipArchiveEntry entry : all) {
                 String entryName = entry.getName().replace('\\', '/');
                 Path path = place(entryName);
@@ -120,8 +125,12 @@ public final class Archives {
 
     private void untar(Path file) throws IOException {
         try (InputStream raw = new BufferedInputStream(Files.newInputStream(file));
-                TarArchiveInputStream tar = new TarArchiveInputStream(name.toLowerCase(Locale.ROOT).endsWith("gz") ? new GZIPInputStream(raw, 1 << 16) : raw)) {
-            for (TarArchiveEntry entry; (entry = (TarArchiveEntry) tar.getNextEntry()) != null; ) {
+                TarArchiveInputStream tar =
+                        new TarArchiveInputStream(
+                                name.toLowerCase(Locale.ROOT).endsWith("gz")
+                                        ? new GZIPInputStream(raw, 1 << 16)
+                                        : raw)) {
+            for (TarArchiveEntry entry; (entry = tar.getNextEntry()) != null; ) {
                 requireRoom(entry.getSize());
                 Path path = place(entry.getName());
                 if (entry.isDirectory()) {
@@ -137,7 +146,9 @@ public final class Archives {
         }
     }
 
-    /** Where an entry goes, with its folder made. Neither dots nor an earlier link may lead outside. */
+    /**
+     * Where an entry goes, with its folder made. Neither dots nor an earlier link may lead outside.
+     */
     private Path place(String entryName) throws IOException {
         if (++entries > ENTRY_LIMIT) {
             throw new IOException("it has more than " + ENTRY_LIMIT + " entries.");
@@ -150,7 +161,9 @@ public final class Archives {
         while (existing != null && !Files.exists(existing, LinkOption.NOFOLLOW_LINKS)) {
             existing = existing.getParent();
         }
-        if (ABSOLUTE.matcher(entryName).matches() || existing == null || !existing.toRealPath().startsWith(root)) {
+        if (ABSOLUTE.matcher(entryName).matches()
+                || existing == null
+                || !existing.toRealPath().startsWith(root)) {
             throw new IOException("its entry '" + entryName + "' lies outside its root.");
         }
         Files.createDirectories(path.getParent());

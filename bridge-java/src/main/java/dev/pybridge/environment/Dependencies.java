@@ -1,24 +1,23 @@
 package dev.pybridge.environment;
 
 import static java.util.stream.Collectors.toList;
+
+import dev.pybridge.common.PythonException;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.api.common.cache.DistributedCache;
-import java.io.File;
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.nio.file.Path;
-import org.apache.flink.python.env.PythonDependencyInfo;
-import dev.pybridge.common.PythonException;
-import org.apache.flink.python.PythonOptions;
+import java.util.Map;
+import org.apache.flink.api.common.cache.DistributedCache;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
-import java.util.Set;
-import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.python.PythonOptions;
+import org.apache.flink.python.env.PythonDependencyInfo;
+import org.apache.flink.util.FileUtils;
 
 /** The files that PyFlink's options give to a job, as this machine can reach them. */
 public final class Dependencies {
@@ -69,7 +68,9 @@ public final class Dependencies {
         /** Changes whenever the item does, without reading it. */
         String stamp() throws IOException {
             if (!isLocal()) {
-                return source + "@" + source.getFileSystem().getFileStatus(source).getModificationTime();
+                return source
+                        + "@"
+                        + source.getFileSystem().getFileStatus(source).getModificationTime();
             }
             List<String> stamps = new ArrayList<>(List.of(name, target));
             for (Path file : Archives.contents(local())) {
@@ -85,8 +86,8 @@ public final class Dependencies {
     /** The requirements file, and then its folder of wheels if it has one. */
     final List<Item> requirements = new ArrayList<>();
 
-    /** Zipped packages that travel inside a function. */
-    final Set<ByteBuffer> embedded = new LinkedHashSet<>();
+    /** Zipped packages that travel inside a function, by their digests. */
+    final Map<String, byte[]> embedded = new LinkedHashMap<>();
 
     private Dependencies() {}
 
@@ -95,10 +96,12 @@ public final class Dependencies {
         PythonDependencyInfo info = PythonDependencyInfo.create(config, cache);
         Dependencies result = new Dependencies();
         info.getPythonFiles().forEach((path, name) -> result.files.add(new Item(path, name, name)));
-        info.getArchives().forEach((path, names) -> {
-            String[] parts = names.split("#", 2);
-            result.archives.add(new Item(path, parts[0], parts[parts.length - 1]));
-        });
+        info.getArchives()
+                .forEach(
+                        (path, names) -> {
+                            String[] parts = names.split("#", 2);
+                            result.archives.add(new Item(path, parts[0], parts[parts.length - 1]));
+                        });
         info.getRequirementsFilePath().ifPresent(result::addRequirement);
         info.getRequirementsCacheDir().ifPresent(result::addRequirement);
         return result;
@@ -112,7 +115,11 @@ public final class Dependencies {
         }
         for (String archive : split(config, PythonOptions.PYTHON_ARCHIVES, ",")) {
             String[] parts = archive.split("#", 2);
-            result.archives.add(new Item(parts[0], nameOf(parts[0]), parts.length > 1 ? parts[1] : nameOf(parts[0])));
+            result.archives.add(
+                    new Item(
+                            parts[0],
+                            nameOf(parts[0]),
+                            parts.length > 1 ? parts[1] : nameOf(parts[0])));
         }
         split(config, PythonOptions.PYTHON_REQUIREMENTS, "#").forEach(result::addRequirement);
         return result;
@@ -124,7 +131,7 @@ public final class Dependencies {
     }
 
     public void embed(byte[] zip) {
-        embedded.add(ByteBuffer.wrap(zip));
+        embedded.put(Digests.of(zip), zip);
     }
 
     /** Changes whenever any of the files does. */
@@ -136,16 +143,24 @@ public final class Dependencies {
             }
             stamps.add("|");
         }
-        embedded.forEach(zip -> stamps.add(Digests.of(zip.array())));
+        stamps.addAll(embedded.keySet());
         return Digests.ofText(stamps.toString());
     }
 
     private void addRequirement(String path) {
-        requirements.add(new Item(path, nameOf(path), requirements.isEmpty() ? "requirements.txt" : "wheels"));
+        requirements.add(
+                new Item(
+                        path,
+                        nameOf(path),
+                        requirements.isEmpty() ? "requirements.txt" : "wheels"));
     }
 
-    private static List<String> split(ReadableConfig config, ConfigOption<String> option, String separator) {
-        return config.getOptional(option).stream().flatMap(text -> Arrays.stream(text.split(separator, -1))).filter(part -> !part.isEmpty()).collect(toList());
+    private static List<String> split(
+            ReadableConfig config, ConfigOption<String> option, String separator) {
+        return config.getOptional(option).stream()
+                .flatMap(text -> Arrays.stream(text.split(separator, -1)))
+                .filter(part -> !part.isEmpty())
+                .collect(toList());
     }
 
     private static String nameOf(String path) {

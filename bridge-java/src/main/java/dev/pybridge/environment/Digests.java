@@ -1,15 +1,17 @@
 package dev.pybridge.environment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.security.DigestOutputStream;
-import java.nio.file.Files;
+
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import org.apache.flink.util.StringUtils;
 import java.util.TreeMap;
+import org.apache.flink.util.StringUtils;
+
 /** Short names for contents. */
 public final class Digests {
     private Digests() {}
@@ -34,7 +36,12 @@ public final class Digests {
 
     /** Changes when the file is written or replaced. */
     public static String stamp(Path file) throws IOException {
-        return Files.exists(file) ? file + "" + new TreeMap<>(Files.readAttributes(file, "unix:size,ino,ctime,lastModifiedTime")) : "missing";
+        return Files.exists(file)
+                ? file
+                        + ""
+                        + new TreeMap<>(
+                                Files.readAttributes(file, "unix:size,ino,ctime,lastModifiedTime"))
+                : "missing";
     }
 
     private static String hex(byte[] digest) {

@@ -1,15 +1,16 @@
 package dev.pybridge.environment;
 
-import java.util.concurrent.ConcurrentHashMap;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import org.apache.flink.python.PythonOptions;
-import org.apache.flink.configuration.ReadableConfig;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.python.PythonOptions;
+
 /** The PyFlink program, if any, that drives this JVM. */
 public final class DriverProgram {
     private static final Map<String, Optional<String>> VERSIONS = new ConcurrentHashMap<>();
@@ -21,20 +22,40 @@ public final class DriverProgram {
         // A program either starts the JVM, or is started by `flink run`.
         ProcessHandle self = ProcessHandle.current();
         return Stream.concat(self.parent().stream(), self.children())
-            .map(ProcessHandle::info)
-            .filter(info -> isPython(info) && !info.commandLine().orElse("").contains("pybridge/worker/boot.py"))
-            .findFirst()
-            .flatMap(info -> VERSIONS.computeIfAbsent(info.command().orElseThrow(), command -> Interpreter.probe(command).map(Interpreter::version)));
+                .map(ProcessHandle::info)
+                .filter(
+                        info ->
+                                isPython(info)
+                                        && !info.commandLine()
+                                                .orElse("")
+                                                .contains("pybridge/worker/boot.py"))
+                .findFirst()
+                .flatMap(
+                        info ->
+                                VERSIONS.computeIfAbsent(
+                                        info.command().orElseThrow(),
+                                        command ->
+                                                Interpreter.probe(command)
+                                                        .map(Interpreter::version)));
     }
 
-    /** Stock PyFlink runs a local program's functions inside that program, where modules beside it can be imported. */
+    /**
+     * Stock PyFlink runs a local program's functions inside that program, where modules beside it
+     * can be imported.
+     */
     static boolean isLoopback(ReadableConfig config) {
         return config.getOptional(PythonOptions.PYTHON_LOOPBACK_SERVER_ADDRESS).isPresent();
     }
 
     /** What Python put first on the import path of the parent process. */
     static Path scriptFolder() throws IOException {
-        String[] arguments = ProcessHandle.current().parent().map(ProcessHandle::info).filter(DriverProgram::isPython).flatMap(ProcessHandle.Info::arguments).orElse(new String[0]);
+        String[] arguments =
+                ProcessHandle.current()
+                        .parent()
+                        .map(ProcessHandle::info)
+                        .filter(DriverProgram::isPython)
+                        .flatMap(ProcessHandle.Info::arguments)
+                        .orElse(new String[0]);
         for (String argument : arguments) {
             if (argument.equals("-m") || argument.equals("-c")) {
                 break;
@@ -47,6 +68,13 @@ public final class DriverProgram {
     }
 
     private static boolean isPython(ProcessHandle.Info info) {
-        return info.command().map(command -> new File(command).getName().toLowerCase(Locale.ROOT).startsWith("python")).orElse(false);
+        return info.command()
+                .map(
+                        command ->
+                                new File(command)
+                                        .getName()
+                                        .toLowerCase(Locale.ROOT)
+                                        .startsWith("python"))
+                .orElse(false);
     }
 }

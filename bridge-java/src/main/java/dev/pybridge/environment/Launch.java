@@ -1,8 +1,9 @@
 package dev.pybridge.environment;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+
 /** All that goes into starting a worker. Workers of equal launches can stand in for each other. */
 public final class Launch {
     private final String executable;
@@ -10,7 +11,11 @@ public final class Launch {
     private final ObjectNode settings;
     private final Map<String, SharedFolder> folders;
 
-    Launch(String executable, Map<String, String> variables, ObjectNode settings, Map<String, SharedFolder> folders) {
+    Launch(
+            String executable,
+            Map<String, String> variables,
+            ObjectNode settings,
+            Map<String, SharedFolder> folders) {
         this.executable = executable;
         this.variables = variables;
         this.settings = settings;
@@ -18,7 +23,9 @@ public final class Launch {
     }
 
     public List<String> command() {
-        return List.of(executable, folders.get("worker").path().resolve("pybridge/worker/boot.py").toString());
+        return List.of(
+                executable,
+                folders.get("worker").path().resolve("pybridge/worker/boot.py").toString());
     }
 
     public Map<String, String> variables() {

@@ -1,43 +1,43 @@
 package dev.pybridge.environment;
 
 import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.pybridge.common.BridgeOptions;
+import dev.pybridge.common.Json;
+import dev.pybridge.common.PythonException;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.pybridge.common.BridgeOptions;
-import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.DeploymentOptions;
-import java.io.File;
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.Iterator;
-import org.apache.flink.api.common.JobID;
-import dev.pybridge.common.Json;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.pybridge.common.PythonException;
-import org.apache.flink.python.PythonOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.python.PythonOptions;
 import org.apache.flink.util.function.ThrowingConsumer;
-import java.util.TreeMap;
-import java.util.UUID;
+
 /**
  * A job's files laid out on this machine, and the way to start a worker for them.
  *
- * <p>The job's folder holds {@code files/N}, one for each entry of the import path, and {@code work}, the working
- * directory with the archives. What does not depend on the job is in folders of its own, named by content, so that
- * a warm worker can wait in them for the next job.
+ * <p>The job's folder holds {@code files/N}, one for each entry of the import path, and {@code
+ * work}, the working directory with the archives. What does not depend on the job is in folders of
+ * its own, named by content, so that a warm worker can wait in them for the next job.
  */
 public final class PythonEnvironment implements AutoCloseable {
     /** A warm worker has imported these, so a job that ships its own needs a fresh worker. */
-    private static final List<String> PRELOADED = List.of("numpy", "pyarrow", "grpc", "google/protobuf");
+    private static final List<String> PRELOADED =
+            List.of("numpy", "pyarrow", "grpc", "google/protobuf");
 
     private final ReadableConfig config;
     private final Path temp;
@@ -51,32 +51,60 @@ public final class PythonEnvironment implements AutoCloseable {
 
     private PythonEnvironment(ReadableConfig config) {
         this.config = config;
-        this.temp = Path.of(ConfigurationUtils.splitPaths(config.get(CoreOptions.TMP_DIRS))[0]).toAbsolutePath();
+        this.temp =
+                Path.of(ConfigurationUtils.splitPaths(config.get(CoreOptions.TMP_DIRS))[0])
+                        .toAbsolutePath();
         this.remote = config.getOptional(BridgeOptions.POOL_ADDRESS).isPresent();
     }
 
     /** For the operators of one job, which share its folder. */
-    public static PythonEnvironment forJob(ReadableConfig config, Dependencies dependencies, JobID job) throws IOException {
-        return open(config, dependencies, job.toString(), config.getOptional(PythonOptions.PYTHON_EXECUTABLE));
+    public static PythonEnvironment forJob(
+            ReadableConfig config, Dependencies dependencies, JobID job) throws IOException {
+        return open(
+                config,
+                dependencies,
+                job.toString(),
+                config.getOptional(PythonOptions.PYTHON_EXECUTABLE));
     }
 
-    /** For looking at functions where the job is planned, which need not have the cluster's interpreter. */
-    public static PythonEnvironment forClient(ReadableConfig config, Dependencies dependencies) throws IOException {
-        return open(config, dependencies, UUID.randomUUID().toString(), clientExecutable(config, dependencies));
+    /**
+     * For looking at functions where the job is planned, which need not have the cluster's
+     * interpreter.
+     */
+    public static PythonEnvironment forClient(ReadableConfig config, Dependencies dependencies)
+            throws IOException {
+        return open(
+                config,
+                dependencies,
+                UUID.randomUUID().toString(),
+                clientExecutable(config, dependencies));
     }
 
-    public static Optional<String> clientExecutable(ReadableConfig config, Dependencies dependencies) {
+    public static Optional<String> clientExecutable(
+            ReadableConfig config, Dependencies dependencies) {
         Optional<String> shared = config.getOptional(PythonOptions.PYTHON_EXECUTABLE);
         return config.getOptional(PythonOptions.PYTHON_CLIENT_EXECUTABLE)
-            .or(() -> Optional.ofNullable(System.getenv("PYFLINK_CLIENT_EXECUTABLE")))
-            .or(() -> shared.filter(executable -> archiveOf(executable, dependencies).isPresent() || Interpreter.locate(executable).isPresent() || isLocal(config)));
+                .or(() -> Optional.ofNullable(System.getenv("PYFLINK_CLIENT_EXECUTABLE")))
+                .or(
+                        () ->
+                                shared.filter(
+                                        executable ->
+                                                archiveOf(executable, dependencies).isPresent()
+                                                        || Interpreter.locate(executable)
+                                                                .isPresent()
+                                                        || isLocal(config)));
     }
 
     private static boolean isLocal(ReadableConfig config) {
         return config.getOptional(DeploymentOptions.TARGET).orElse("local").equals("local");
     }
 
-    private static PythonEnvironment open(ReadableConfig config, Dependencies dependencies, String owner, Optional<String> executable) throws IOException {
+    private static PythonEnvironment open(
+            ReadableConfig config,
+            Dependencies dependencies,
+            String owner,
+            Optional<String> executable)
+            throws IOException {
         PythonEnvironment environment = new PythonEnvironment(config);
         try {
             environment.prepare(dependencies, owner, executable);
@@ -103,7 +131,14 @@ public final class PythonEnvironment implements AutoCloseable {
         if (loopback) {
             path.add(DriverProgram.scriptFolder().toString());
         }
-        ObjectNode plan = Json.object().put("home", home.path().toString()).put("directory", loopback && !hasArchives ? Path.of("").toAbsolutePath().toString() : "work");
+        ObjectNode plan =
+                Json.object()
+                        .put("home", home.path().toString())
+                        .put(
+                                "directory",
+                                loopback && !hasArchives
+                                        ? Path.of("").toAbsolutePath().toString()
+                                        : "work");
         plan.set("path", Json.tree(path));
         plan.set("uncached", Json.tree(pythonPath(true)));
         return plan.set("variables", Json.tree(variables));
@@ -114,16 +149,36 @@ public final class PythonEnvironment implements AutoCloseable {
         held.forEach(SharedFolder::close);
     }
 
-    private void prepare(Dependencies dependencies, String owner, Optional<String> configured) throws IOException {
+    private void prepare(Dependencies dependencies, String owner, Optional<String> configured)
+            throws IOException {
         Optional<String> pin = Interpreter.pinned(config);
         hasArchives = !dependencies.archives.isEmpty();
         launchFolders.put("worker", hold("worker", PythonEnvironment::unpackWorker));
-        Optional<Dependencies.Item> packed = configured.filter(executable -> !remote).flatMap(executable -> archiveOf(executable, dependencies));
+        Optional<Dependencies.Item> packed =
+                configured
+                        .filter(executable -> !remote)
+                        .flatMap(executable -> archiveOf(executable, dependencies));
         if (packed.isPresent()) {
             Dependencies.Item archive = packed.get();
-            SharedFolder unpacked = hold("interpreter" + archive.digest(), folder -> Archives.unpack(archive.fetch(folder), archive.name, folder, Archives.DATA_LIMIT));
+            SharedFolder unpacked =
+                    hold(
+                            "interpreter" + archive.digest(),
+                            folder ->
+                                    Archives.unpack(
+                                            archive.fetch(folder),
+                                            archive.name,
+                                            folder,
+                                            Archives.DATA_LIMIT));
             launchFolders.put("interpreter", unpacked);
-            configured = Optional.of(unpacked.path().resolve(Path.of(packed.get().target).normalize().relativize(Path.of(configured.get()).normalize())).toString());
+            configured =
+                    Optional.of(
+                            unpacked.path()
+                                    .resolve(
+                                            Path.of(packed.get().target)
+                                                    .normalize()
+                                                    .relativize(
+                                                            Path.of(configured.get()).normalize()))
+                                    .toString());
         }
         for (int i = 0; i < dependencies.embedded.size() + dependencies.files.size(); i++) {
             importPath.add("files/" + i);
@@ -131,43 +186,66 @@ public final class PythonEnvironment implements AutoCloseable {
         pythonPath(false).forEach(entry -> importPath.add("work/" + entry));
         home = hold(owner + dependencies.stamp(), folder -> layOut(folder, dependencies, packed));
 
-        ObjectNode settings = Json.object().put("version", pin.orElse(null)).put("cache", config.get(BridgeOptions.CACHE_DIR));
+        ObjectNode settings =
+                Json.object()
+                        .put("version", pin.orElse(null))
+                        .put("cache", config.get(BridgeOptions.CACHE_DIR));
         addRequirements(dependencies, settings);
         List<String> path = new ArrayList<>();
-        if (remote || importPath.stream().anyMatch(entry -> PRELOADED.stream().anyMatch(name -> Files.isDirectory(home.path().resolve(entry).resolve(name))))) {
+        if (remote
+                || importPath.stream()
+                        .anyMatch(
+                                entry ->
+                                        PRELOADED.stream()
+                                                .anyMatch(
+                                                        name ->
+                                                                Files.isDirectory(
+                                                                        home.path()
+                                                                                .resolve(entry)
+                                                                                .resolve(name))))) {
             launchFolders.put("", home);
-            importPath.forEach(entry -> path.add(remote ? entry : home.path().resolve(entry).toString()));
+            importPath.forEach(
+                    entry -> path.add(remote ? entry : home.path().resolve(entry).toString()));
         }
         path.addAll(pythonPath(true));
         settings.set("path", Json.tree(path));
         boolean inherit = !remote && config.get(PythonOptions.PYTHON_SYSTEMENV_ENABLED);
-        launch = new Launch(remote ? "" : Interpreter.choose(configured, pin), inherit ? System.getenv() : Map.of(), settings, launchFolders);
+        launch =
+                new Launch(
+                        remote ? "" : Interpreter.choose(configured, pin),
+                        inherit ? System.getenv() : Map.of(),
+                        settings,
+                        launchFolders);
     }
 
-    private void layOut(Path root, Dependencies dependencies, Optional<Dependencies.Item> packed) throws IOException {
-            Files.createDirectories(root.resolve("work"));
-            Files.createDirectories(root.resolve("files"));
-            Iterator<String> places = importPath.iterator();
-            for (ByteBuffer zip : dependencies.embedded) {
-                Path file = Files.write(Files.createTempFile(root, "package", ".zip"), zip.array());
-                Archives.unpack(file, "package.zip", root.resolve(places.next()), Archives.CODE_LIMIT);
-                Files.delete(file);
+    private void layOut(Path root, Dependencies dependencies, Optional<Dependencies.Item> packed)
+            throws IOException {
+        Files.createDirectories(root.resolve("work"));
+        Files.createDirectories(root.resolve("files"));
+        Iterator<String> places = importPath.iterator();
+        for (byte[] zip : dependencies.embedded.values()) {
+            Path file = Files.write(Files.createTempFile(root, "package", ".zip"), zip);
+            Archives.unpack(file, "package.zip", root.resolve(places.next()), Archives.CODE_LIMIT);
+            Files.delete(file);
+        }
+        for (Dependencies.Item file : dependencies.files) {
+            addFile(file.fetch(root), file.name, root.resolve(places.next()));
+        }
+        for (Dependencies.Item archive : dependencies.archives) {
+            Path target = root.resolve("work").resolve(archive.target).normalize();
+            if (!target.startsWith(root.resolve("work"))) {
+                throw new PythonException(
+                        "python.archives would unpack "
+                                + archive.name
+                                + " outside the working directory.");
             }
-            for (Dependencies.Item file : dependencies.files) {
-                addFile(file.fetch(root), file.name, root.resolve(places.next()));
+            if (packed.isPresent() && packed.get().equals(archive)) {
+                Files.createDirectories(target.getParent());
+                Files.createSymbolicLink(target, launchFolders.get("interpreter").path());
+            } else {
+                Archives.unpack(archive.fetch(root), archive.name, target, Archives.DATA_LIMIT);
             }
-            for (Dependencies.Item archive : dependencies.archives) {
-                Path target = root.resolve("work").resolve(archive.target).normalize();
-                if (!target.startsWith(root.resolve("work"))) {
-                    throw new PythonException("python.archives would unpack " + archive.name + " outside the working directory.");
-                }
-                if (packed.isPresent() && packed.get().equals(archive)) {
-                    Files.createDirectories(target.getParent());
-                    Files.createSymbolicLink(target, launchFolders.get("interpreter").path());
-                } else {
-                    Archives.unpack(archive.fetch(root), archive.name, target, Archives.DATA_LIMIT);
-                }
-            }
+        }
     }
 
     private static void addFile(Path source, String name, Path place) throws IOException {
@@ -180,44 +258,64 @@ public final class PythonEnvironment implements AutoCloseable {
         }
     }
 
-    private void addRequirements(Dependencies dependencies, ObjectNode settings) throws IOException {
+    private void addRequirements(Dependencies dependencies, ObjectNode settings)
+            throws IOException {
         StringBuilder key = new StringBuilder("requirements");
         for (Dependencies.Item item : dependencies.requirements) {
-key.append(item.digest());
+            key.append(item.digest());
         }
         if (dependencies.requirements.isEmpty()) {
             return;
         }
-        SharedFolder folder = hold(key.toString(), copy -> {
-            for (Dependencies.Item item : dependencies.requirements) {
-                item.copyTo(copy.resolve(item.target));
-            }
-        });
+        SharedFolder folder =
+                hold(
+                        key.toString(),
+                        copy -> {
+                            for (Dependencies.Item item : dependencies.requirements) {
+                                item.copyTo(copy.resolve(item.target));
+                            }
+                        });
         launchFolders.put("requirements", folder);
         Path base = remote ? Path.of("requirements") : folder.path();
         settings.put("requirements", base.resolve("requirements.txt").toString());
-        settings.put("wheels", dependencies.requirements.size() > 1 ? base.resolve("wheels").toString() : null);
+        settings.put(
+                "wheels",
+                dependencies.requirements.size() > 1 ? base.resolve("wheels").toString() : null);
     }
 
-    /** The absolute entries of python.pythonpath, or the relative ones, which point into archives. */
+    /**
+     * The absolute entries of python.pythonpath, or the relative ones, which point into archives.
+     */
     private List<String> pythonPath(boolean absolute) {
-        return config.getOptional(PythonOptions.PYTHON_PATH).stream().flatMap(path -> Arrays.stream(path.split(File.pathSeparator, -1))).filter(entry -> !entry.isEmpty())
-.filter(entry -> Path.of(entry).isAbsolute() == absolute).collect(toList());
+        return config.getOptional(PythonOptions.PYTHON_PATH).stream()
+                .flatMap(path -> Arrays.stream(path.split(File.pathSeparator, -1)))
+                .filter(entry -> !entry.isEmpty())
+                .filter(entry -> Path.of(entry).isAbsolute() == absolute)
+                .collect(toList());
     }
 
-    private SharedFolder hold(String key, ThrowingConsumer<Path, IOException> filler) throws IOException {
+    private SharedFolder hold(String key, ThrowingConsumer<Path, IOException> filler)
+            throws IOException {
         SharedFolder folder = SharedFolder.acquire(temp, key, filler);
         held.add(folder);
         return folder;
     }
 
-    private static Optional<Dependencies.Item> archiveOf(String executable, Dependencies dependencies) {
-        return dependencies.archives.stream().filter(archive -> Path.of(executable).normalize().startsWith(Path.of(archive.target).normalize())).findFirst();
+    private static Optional<Dependencies.Item> archiveOf(
+            String executable, Dependencies dependencies) {
+        return dependencies.archives.stream()
+                .filter(
+                        archive ->
+                                Path.of(executable)
+                                        .normalize()
+                                        .startsWith(Path.of(archive.target).normalize()))
+                .findFirst();
     }
 
     private static void unpackWorker(Path folder) throws IOException {
         Path zip = folder.resolve("worker.zip");
-        try (InputStream source = PythonEnvironment.class.getResourceAsStream("/dev/pybridge/python/worker.zip")) {
+        try (InputStream source =
+                PythonEnvironment.class.getResourceAsStream("/dev/pybridge/python/worker.zip")) {
             Files.copy(source, zip);
         }
         Archives.unpack(zip, "worker.zip", folder, Archives.CODE_LIMIT);

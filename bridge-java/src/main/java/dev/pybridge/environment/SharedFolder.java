@@ -1,18 +1,21 @@
 package dev.pybridge.environment;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
 import org.apache.flink.util.ShutdownHookUtil;
 import org.apache.flink.util.function.ThrowingConsumer;
-/** A private temporary folder that is filled once, shared by key, and deleted when its last holder lets go. */
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A private temporary folder that is filled once, shared by key, and deleted when its last holder
+ * lets go.
+ */
 public final class SharedFolder implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SharedFolder.class);
     private static final Map<String, Content> IN_USE = new HashMap<>();
@@ -25,11 +28,15 @@ public final class SharedFolder implements AutoCloseable {
         this.content = content;
     }
 
-    public static SharedFolder acquire(Path parent, String key, ThrowingConsumer<Path, IOException> filler) throws IOException {
+    public static SharedFolder acquire(
+            Path parent, String key, ThrowingConsumer<Path, IOException> filler)
+            throws IOException {
         SharedFolder folder;
         synchronized (IN_USE) {
             if (IN_USE.isEmpty()) {
-                cleaner = ShutdownHookUtil.addShutdownHook(SharedFolder::deleteAll, "PyBridge's files", LOG);
+                cleaner =
+                        ShutdownHookUtil.addShutdownHook(
+                                SharedFolder::deleteAll, "PyBridge's files", LOG);
             }
             folder = IN_USE.computeIfAbsent(key, Content::new).hold();
         }
@@ -88,7 +95,8 @@ public final class SharedFolder implements AutoCloseable {
             return new SharedFolder(this);
         }
 
-        synchronized void fill(Path parent, ThrowingConsumer<Path, IOException> filler) throws IOException {
+        synchronized void fill(Path parent, ThrowingConsumer<Path, IOException> filler)
+                throws IOException {
             if (!filled) {
                 delete();
                 path = Files.createTempDirectory(Files.createDirectories(parent), "pybridge-");

@@ -1,16 +1,28 @@
 package dev.pybridge.function;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pybridge.common.Json;
 import java.util.List;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+
 /** A function whose source stands in a SQL statement. */
 public final class InlineFunction {
     private final ObjectNode question = Json.object();
     private final ObjectNode signature = Json.object();
 
-    public InlineFunction(String name, List<String> parameterTypes, String resultType, boolean table, boolean deterministic) {
-        question.put("name", name).put("arity", parameterTypes.size()).put("table", table).putObject("options");
-        signature.put("name", name).put("resultType", resultType).set("inputTypes", Json.tree(parameterTypes));
+    public InlineFunction(
+            String name,
+            List<String> parameterTypes,
+            String resultType,
+            boolean table,
+            boolean deterministic) {
+        question.put("name", name)
+                .put("arity", parameterTypes.size())
+                .put("table", table)
+                .putObject("options");
+        signature
+                .put("name", name)
+                .put("resultType", resultType)
+                .set("inputTypes", Json.tree(parameterTypes));
         if (!deterministic) {
             signature.put("deterministic", false);
         }
@@ -18,7 +30,12 @@ public final class InlineFunction {
 
     /** The line is that of the file on which the source starts. */
     public InlineFunction body(String handler, String source, String file, int line) {
-        ObjectNode inline = Json.object().put("handler", handler).put("source", source).put("file", file).put("line", line);
+        ObjectNode inline =
+                Json.object()
+                        .put("handler", handler)
+                        .put("source", source)
+                        .put("file", file)
+                        .put("line", line);
         question.set("inline", inline);
         signature.set("inline", inline);
         return this;

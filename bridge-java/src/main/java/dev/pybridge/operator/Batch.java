@@ -1,12 +1,13 @@
 package dev.pybridge.operator;
 
-import org.apache.flink.table.data.RowData;
 import java.util.Arrays;
-import org.apache.flink.table.data.binary.BinaryRowData;
-import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+
 /** The inputs of one Arrow batch, kept in binary form until their results have been emitted. */
 final class Batch {
     private static final long NO_TIMESTAMP = Long.MIN_VALUE;
@@ -32,7 +33,14 @@ final class Batch {
 
     /** Makes room for about as much as the previous batch held. */
     Batch(Batch previous) {
-        bytes = new byte[previous == null ? 256 : (int) Math.min(previous.used + previous.used / 8 + 64L, BatchSizer.MOST_BYTES)];
+        bytes =
+                new byte
+                        [previous == null
+                                ? 256
+                                : (int)
+                                        Math.min(
+                                                previous.used + previous.used / 8 + 64L,
+                                                BatchSizer.MOST_BYTES)];
         ends = new int[previous == null ? 16 : previous.size + 1];
     }
 
@@ -76,7 +84,9 @@ final class Batch {
 
     /** A record with the timestamp of the first unfinished input. */
     StreamRecord<RowData> stamped(RowData row) {
-        return timestamps == null || timestamps[finished] == NO_TIMESTAMP ? new StreamRecord<>(row) : new StreamRecord<>(row, timestamps[finished]);
+        return timestamps == null || timestamps[finished] == NO_TIMESTAMP
+                ? new StreamRecord<>(row)
+                : new StreamRecord<>(row, timestamps[finished]);
     }
 
     private void keepTimestamp(StreamRecord<?> record) {

@@ -1,13 +1,16 @@
 package dev.pybridge.operator;
 
 import dev.pybridge.common.BridgeOptions;
-import org.apache.flink.python.PythonOptions;
-import org.apache.flink.configuration.ReadableConfig;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.python.PythonOptions;
+
 /**
- * Sizes batches so that each takes a short, steady time, from the function's start to the last row's emission.
+ * Sizes batches so that each takes a short, steady time, from the function's start to the last
+ * row's emission.
  *
- * <p>A barrier waits for a few batches at most, so this is what keeps checkpoints quick whatever a row costs.
+ * <p>A barrier waits for a few batches at most, so this is what keeps checkpoints quick whatever a
+ * row costs.
  */
 final class BatchSizer {
     static final long MOST_BYTES = 1 << 20;
@@ -18,7 +21,9 @@ final class BatchSizer {
     private static final long MOST_RESULT_BYTES = 2 << 20;
     private static final int GROWTH = 8;
 
-    /** A vectorized call may cost much for any number of rows. That part is kept to about a tenth. */
+    /**
+     * A vectorized call may cost much for any number of rows. That part is kept to about a tenth.
+     */
     private static final int AMORTIZATION = 10;
 
     private final long targetNanos;
@@ -29,11 +34,21 @@ final class BatchSizer {
     private int rows;
 
     BatchSizer(ReadableConfig config, boolean vectorized, int overlap) {
-        int bound = BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_SIZE).orElse(Integer.MAX_VALUE);
+        int bound =
+                BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_SIZE)
+                        .orElse(Integer.MAX_VALUE);
         if (vectorized) {
-            bound = Math.min(bound, BridgeOptions.positive(config, PythonOptions.MAX_ARROW_BATCH_SIZE).orElse(bound));
+            bound =
+                    Math.min(
+                            bound,
+                            BridgeOptions.positive(config, PythonOptions.MAX_ARROW_BATCH_SIZE)
+                                    .orElse(bound));
         }
-        this.targetNanos = BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_TIME_MILLS).map(TimeUnit.MILLISECONDS::toNanos).filter(nanos -> nanos < TARGET_NANOS).orElse(TARGET_NANOS);
+        this.targetNanos =
+                BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_TIME_MILLS)
+                        .map(TimeUnit.MILLISECONDS::toNanos)
+                        .filter(nanos -> nanos < TARGET_NANOS)
+                        .orElse(TARGET_NANOS);
         this.vectorized = vectorized;
         this.least = Math.min(overlap, bound);
         this.most = Math.max(least, Math.min(bound, vectorized ? MOST_VECTORIZED_ROWS : MOST_ROWS));
@@ -44,17 +59,27 @@ final class BatchSizer {
         return rows;
     }
 
-    /** Learns from the part of a batch that is done, if that is all of it or has already taken too long. */
+    /**
+     * Learns from the part of a batch that is done, if that is all of it or has already taken too
+     * long.
+     */
     void observe(int inputs, long nanos, long resultBytes, boolean complete) {
         if (vectorized && complete) {
             costOfCall = inputs == 1 ? nanos : Math.min(costOfCall, nanos);
         }
-        long target = costOfCall == Long.MAX_VALUE ? targetNanos : Math.max(targetNanos, AMORTIZATION * costOfCall);
+        long target =
+                costOfCall == Long.MAX_VALUE
+                        ? targetNanos
+                        : Math.max(targetNanos, AMORTIZATION * costOfCall);
         if (complete || nanos > target) {
             double byTime = (double) target * inputs / Math.max(1, nanos);
             double byBytes = (double) MOST_RESULT_BYTES * inputs / Math.max(1, resultBytes);
             double byGrowth = Math.max(rows, (double) GROWTH * inputs);
-            rows = (int) Math.max(least, Math.min(most, Math.min(byGrowth, Math.min(byTime, byBytes))));
+            rows =
+                    (int)
+                            Math.max(
+                                    least,
+                                    Math.min(most, Math.min(byGrowth, Math.min(byTime, byBytes))));
         }
     }
 }

@@ -1,28 +1,30 @@
 package dev.pybridge.operator;
 
-import java.util.ArrayDeque;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import dev.pybridge.arrow.Columns;
-import java.util.concurrent.CompletableFuture;
-import java.util.Deque;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import org.apache.flink.util.IOUtils;
-import dev.pybridge.worker.Lease;
-import java.util.List;
-import org.apache.flink.metrics.MetricGroup;
 import dev.pybridge.common.PythonException;
-import dev.pybridge.transport.Reply;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.util.function.RunnableWithException;
-import dev.pybridge.worker.Signal;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import dev.pybridge.common.Threads;
+import dev.pybridge.transport.Reply;
+import dev.pybridge.worker.Lease;
+import dev.pybridge.worker.Signal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.RunnableWithException;
+
 /**
  * Moves rows to the workers in batches, and their results to the emitter in input order.
  *
- * <p>Every method runs on the operator's thread, or under its lock. docs/design.md says what is bounded, and why.
+ * <p>Every method runs on the operator's thread, or under its lock. docs/design.md says what is
+ * bounded, and why.
  */
 final class Conveyor implements AutoCloseable {
     /** Of the arguments of one row. The worker has the same limit for a result. */
@@ -31,7 +33,9 @@ final class Conveyor implements AutoCloseable {
     private static final int BATCHES_PER_WORKER = 3;
     private static final long BYTES_PER_WORKER = 8 << 20;
 
-    /** Part batches are at least this far apart, so that a busy stream does not fall into tiny ones. */
+    /**
+     * Part batches are at least this far apart, so that a busy stream does not fall into tiny ones.
+     */
     private static final Duration LINGER = Duration.ofMillis(2);
 
     private final List<String> functions;
@@ -51,7 +55,14 @@ final class Conveyor implements AutoCloseable {
     private Future<?> reminder = CompletableFuture.completedFuture(null);
     private long reminderDue = lastSent;
 
-    Conveyor(List<String> functions, List<Lease> leases, Signal signal, Columns arguments, Emitter emitter, BatchSizer sizer, MetricGroup metricGroup) {
+    Conveyor(
+            List<String> functions,
+            List<Lease> leases,
+            Signal signal,
+            Columns arguments,
+            Emitter emitter,
+            BatchSizer sizer,
+            MetricGroup metricGroup) {
         this.functions = functions;
         this.leases = leases;
         this.signal = signal;
@@ -59,14 +70,22 @@ final class Conveyor implements AutoCloseable {
         this.emitter = emitter;
         this.sizer = sizer;
         this.load = new int[leases.size()];
-        this.metrics = new OperatorMetrics(metricGroup, leases, () -> accepted - emitter.finished());
+        this.metrics =
+                new OperatorMetrics(metricGroup, leases, () -> accepted - emitter.finished());
     }
 
     /** Blocks, emitting, only while no worker has room. */
     void add(StreamRecord<RowData> record, BinaryRowData kept) throws Exception {
         long bytes = arguments.append(record.getValue());
         if (bytes > MOST_ROW_BYTES) {
-            throw new PythonException("The arguments of " + String.join(", ", functions) + " take " + (bytes >> 20) + " MB in one row, which is above the limit of " + (MOST_ROW_BYTES >> 20) + " MB.");
+            throw new PythonException(
+                    "The arguments of "
+                            + String.join(", ", functions)
+                            + " take "
+                            + (bytes >> 20)
+                            + " MB in one row, which is above the limit of "
+                            + (MOST_ROW_BYTES >> 20)
+                            + " MB.");
         }
         filling.add(kept, record, bytes);
         accepted++;
@@ -108,7 +127,8 @@ final class Conveyor implements AutoCloseable {
     }
 
     private void sendWhenThereIsRoom() throws Exception {
-        while (load[leastLoaded()] >= BATCHES_PER_WORKER || (load[leastLoaded()] > 0 && bytesInFlight >= BYTES_PER_WORKER * load.length)) {
+        while (load[leastLoaded()] >= BATCHES_PER_WORKER
+                || (load[leastLoaded()] > 0 && bytesInFlight >= BYTES_PER_WORKER * load.length)) {
             emitOrWait();
         }
         send(leastLoaded());

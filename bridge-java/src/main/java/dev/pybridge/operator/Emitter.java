@@ -1,20 +1,22 @@
 package dev.pybridge.operator;
 
-import java.util.ArrayDeque;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import dev.pybridge.arrow.Columns;
-import java.util.Deque;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.utils.JoinedRowData;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
 import dev.pybridge.transport.Reply;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.util.function.RunnableWithException;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import org.apache.flink.streaming.api.operators.Output;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.util.function.RunnableWithException;
 
-/** Joins results to their inputs and emits them, with watermarks and the like in their places between them. */
+/**
+ * Joins results to their inputs and emits them, with watermarks and the like in their places
+ * between them.
+ */
 final class Emitter implements AutoCloseable {
     /** How the results of a reply map to inputs. */
     enum Join {
@@ -31,7 +33,11 @@ final class Emitter implements AutoCloseable {
     private long finished;
     private long nextEventAt = -1;
 
-    Emitter(Output<StreamRecord<RowData>> output, Join join, List<LogicalType> resultTypes, boolean nanos) {
+    Emitter(
+            Output<StreamRecord<RowData>> output,
+            Join join,
+            List<LogicalType> resultTypes,
+            boolean nanos) {
         this.output = output;
         this.join = join;
         this.columns = new Columns(resultTypes, new int[0], nanos);
@@ -43,7 +49,10 @@ final class Emitter implements AutoCloseable {
         return finished;
     }
 
-    /** Runs the action once this many inputs are finished. A watermark replaces one that waits at the same place. */
+    /**
+     * Runs the action once this many inputs are finished. A watermark replaces one that waits at
+     * the same place.
+     */
     void after(long inputs, boolean isWatermark, RunnableWithException action) throws Exception {
         if (inputs == finished) {
             action.run();
@@ -71,7 +80,7 @@ final class Emitter implements AutoCloseable {
             if (end > start) {
                 emitRows(batch, start, end);
             } else if (join == Join.LEFT && !batch.matched) {
-collect(batch, batch.current(), nulls);
+                collect(batch, batch.current(), nulls);
             }
             finishInput(batch);
             start = end;
@@ -88,13 +97,16 @@ collect(batch, batch.current(), nulls);
     }
 
     private void emitRows(Batch batch, int start, int end) {
-RowData input = batch.current();
+        RowData input = batch.current();
         for (int row = start; row < end; row++) {
             collect(batch, input, columns.read(row));
         }
     }
 
-    /** New objects are cheaper here than reused ones, whose every update would pass the collector's write barrier. */
+    /**
+     * New objects are cheaper here than reused ones, whose every update would pass the collector's
+     * write barrier.
+     */
     private void collect(Batch batch, RowData input, RowData result) {
         output.collect(batch.stamped(new JoinedRowData(input.getRowKind(), input, result)));
     }

@@ -1,11 +1,12 @@
 package dev.pybridge.operator;
 
+import dev.pybridge.worker.Lease;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
-import dev.pybridge.worker.Lease;
-import java.util.List;
 import org.apache.flink.metrics.MetricGroup;
+
 /** The operator's own metrics, under {@code python}. */
 final class OperatorMetrics {
     private final Counter rows;

@@ -1,48 +1,50 @@
 package dev.pybridge.operator;
 
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.flink.table.data.binary.BinaryRowData;
-import org.apache.flink.streaming.api.operators.BoundedOneInput;
-import org.apache.flink.streaming.api.operators.ChainingStrategy;
 import dev.pybridge.arrow.Columns;
+import dev.pybridge.common.Installation;
+import dev.pybridge.common.Threads;
+import dev.pybridge.environment.DriverProgram;
+import dev.pybridge.function.Payload;
+import dev.pybridge.worker.Signal;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
-import dev.pybridge.environment.DriverProgram;
-import java.time.Duration;
-import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
-import java.util.function.Function;
-import java.util.concurrent.Future;
-import org.apache.flink.table.runtime.generated.GeneratedProjection;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.util.IOUtils;
-import dev.pybridge.common.Installation;
-import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
-import org.apache.flink.api.common.operators.MailboxExecutor;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import dev.pybridge.function.Payload;
-import org.apache.flink.table.runtime.generated.Projection;
-import org.apache.flink.table.functions.python.PythonFunctionInfo;
 import org.apache.flink.python.PythonOptions;
-import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
-import java.util.concurrent.RejectedExecutionException;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.RowType;
-import dev.pybridge.worker.Signal;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import dev.pybridge.common.Threads;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.ChainingStrategy;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
+import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.functions.python.PythonFunctionInfo;
+import org.apache.flink.table.runtime.generated.GeneratedProjection;
+import org.apache.flink.table.runtime.generated.Projection;
+import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.IOUtils;
 
 /**
- * Runs scalar or table functions of any kind. It holds no state, because it is empty at every barrier.
+ * Runs scalar or table functions of any kind. It holds no state, because it is empty at every
+ * barrier.
  *
- * <p>Its serialized fields are all of Flink's or the JDK's classes. A job's jar may hold a second copy of ours,
- * which would be used to read them.
+ * <p>Its serialized fields are all of Flink's or the JDK's classes. A job's jar may hold a second
+ * copy of ours, which would be used to read them.
  */
-public class PythonOperator extends AbstractStreamOperator<RowData> implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
+public class PythonOperator extends AbstractStreamOperator<RowData>
+        implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final Configuration pythonConfig;
@@ -66,16 +68,32 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
     private transient volatile boolean running;
 
     /** For a table function, whose results are joined to the whole input row. */
-    public PythonOperator(Configuration config, PythonFunctionInfo call, RowType inputType, RowType argumentType, FlinkJoinType joinType) {
+    public PythonOperator(
+            Configuration config,
+            PythonFunctionInfo call,
+            RowType inputType,
+            RowType argumentType,
+            FlinkJoinType joinType) {
         this(config, new PythonFunctionInfo[] {call}, inputType, argumentType, joinType, null);
     }
 
     /** For functions whose results follow the forwarded columns, if there are any. */
-    public PythonOperator(Configuration config, PythonFunctionInfo[] calls, RowType inputType, RowType argumentType, GeneratedProjection forwarded) {
+    public PythonOperator(
+            Configuration config,
+            PythonFunctionInfo[] calls,
+            RowType inputType,
+            RowType argumentType,
+            GeneratedProjection forwarded) {
         this(config, calls, inputType, argumentType, null, forwarded);
     }
 
-    private PythonOperator(Configuration config, PythonFunctionInfo[] calls, RowType inputType, RowType argumentType, FlinkJoinType joinType, GeneratedProjection forwarded) {
+    private PythonOperator(
+            Configuration config,
+            PythonFunctionInfo[] calls,
+            RowType inputType,
+            RowType argumentType,
+            FlinkJoinType joinType,
+            GeneratedProjection forwarded) {
         Installation.require(Installation.flinkPythonProblem());
         this.pythonConfig = config;
         this.calls = calls;
@@ -87,21 +105,32 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
         // Refuses a type that Python cannot take while the query is still being planned.
         plan.toJson();
         if (plan.payloads().stream().anyMatch(Payload::isPickle)) {
-            DriverProgram.pythonVersion().ifPresent(version -> config.set(CallPlan.PICKLED_BY, version));
+            DriverProgram.pythonVersion()
+                    .ifPresent(version -> config.set(CallPlan.PICKLED_BY, version));
         }
         chainAlways();
     }
 
     /** Adds the planner's settings for async scalar functions. */
-    public static Configuration withAsync(Configuration config, int capacity, long timeoutMillis, int retries, long retryDelayMillis) {
-        return new Configuration(config).set(CallPlan.ASYNC_CAPACITY, capacity).set(CallPlan.ASYNC_TIMEOUT_MILLIS, timeoutMillis).set(CallPlan.ASYNC_RETRIES, retries).set(CallPlan.ASYNC_RETRY_DELAY_MILLIS, retryDelayMillis);
+    public static Configuration withAsync(
+            Configuration config,
+            int capacity,
+            long timeoutMillis,
+            int retries,
+            long retryDelayMillis) {
+        return new Configuration(config)
+                .set(CallPlan.ASYNC_CAPACITY, capacity)
+                .set(CallPlan.ASYNC_TIMEOUT_MILLIS, timeoutMillis)
+                .set(CallPlan.ASYNC_RETRIES, retries)
+                .set(CallPlan.ASYNC_RETRY_DELAY_MILLIS, retryDelayMillis);
     }
 
     @Override
     public void open() throws Exception {
         super.open();
         Installation.require(Installation.jvmProblem());
-        Configuration taskManager = getContainingTask().getEnvironment().getTaskManagerInfo().getConfiguration();
+        Configuration taskManager =
+                getContainingTask().getEnvironment().getTaskManagerInfo().getConfiguration();
         Configuration options = new Configuration(taskManager);
         options.addAll(getContainingTask().getJobConfiguration());
         options.addAll(pythonConfig);
@@ -110,16 +139,31 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
         BatchSizer sizer = new BatchSizer(options, plan.isVectorized(), plan.overlap());
 
         // From the task, since an operator inside a multiple-input one is never handed a mailbox.
-        mailbox = getContainingTask().getMailboxExecutorFactory().createExecutor(getOperatorConfig().getChainIndex());
+        mailbox =
+                getContainingTask()
+                        .getMailboxExecutorFactory()
+                        .createExecutor(getOperatorConfig().getChainIndex());
         news = new AtomicBoolean();
         Signal signal = new Signal(this::wake);
         crew = new Crew();
         crew.hire(plan, options, taskManager, getRuntimeContext(), signal);
 
         keep = keeper();
-        int[] positions = argumentType.getFieldNames().stream().mapToInt(inputType::getFieldIndex).toArray();
-        Emitter.Join join = !plan.isTable() ? Emitter.Join.SCALAR : joinType == FlinkJoinType.LEFT ? Emitter.Join.LEFT : Emitter.Join.INNER;
-        conveyor = new Conveyor(plan.names(), crew.leases(), signal, new Columns(argumentType.getChildren(), positions, plan.isVectorized()), new Emitter(output, join, plan.resultTypes(), plan.isVectorized()), sizer, getMetricGroup());
+        int[] positions =
+                argumentType.getFieldNames().stream().mapToInt(inputType::getFieldIndex).toArray();
+        Emitter.Join join =
+                !plan.isTable()
+                        ? Emitter.Join.SCALAR
+                        : joinType == FlinkJoinType.LEFT ? Emitter.Join.LEFT : Emitter.Join.INNER;
+        conveyor =
+                new Conveyor(
+                        plan.names(),
+                        crew.leases(),
+                        signal,
+                        new Columns(argumentType.getChildren(), positions, plan.isVectorized()),
+                        new Emitter(output, join, plan.resultTypes(), plan.isVectorized()),
+                        sizer,
+                        getMetricGroup());
         crew.open(plan, getRuntimeContext());
         if (options.get(PythonOptions.PYTHON_METRIC_ENABLED)) {
             userMetrics = new UserMetrics(getMetricGroup(), crew.leases());
@@ -187,7 +231,10 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
         IOUtils.closeAll(crew, conveyor, super::close);
     }
 
-    /** Runs on other threads. The mailbox is only ever asked to execute: yielding fails behind a legacy source. */
+    /**
+     * Runs on other threads. The mailbox is only ever asked to execute: yielding fails behind a
+     * legacy source.
+     */
     private void wake() {
         if (running && news.compareAndSet(false, true)) {
             try {
@@ -208,11 +255,14 @@ public class PythonOperator extends AbstractStreamOperator<RowData> implements O
     @SuppressWarnings("unchecked")
     private Function<RowData, BinaryRowData> keeper() {
         if (joinType != null) {
-return new RowDataSerializer(inputType)::toBinaryRow;
+            return new RowDataSerializer(inputType)::toBinaryRow;
         }
         RowDataSerializer none = new RowDataSerializer(new LogicalType[0]);
         GenericRowData empty = new GenericRowData(0);
-        Projection<RowData, BinaryRowData> projection = forwarded == null ? row -> none.toBinaryRow(empty) : forwarded.newInstance(getUserCodeClassloader());
+        Projection<RowData, BinaryRowData> projection =
+                forwarded == null
+                        ? row -> none.toBinaryRow(empty)
+                        : forwarded.newInstance(getUserCodeClassloader());
         return row -> {
             BinaryRowData kept = projection.apply(row);
             kept.setRowKind(row.getRowKind());
@@ -220,10 +270,15 @@ return new RowDataSerializer(inputType)::toBinaryRow;
         };
     }
 
-    /** Flink 1.20 would start a new chain here, where stock PyFlink does not, and so change the operator ids. */
+    /**
+     * Flink 1.20 would start a new chain here, where stock PyFlink does not, and so change the
+     * operator ids.
+     */
     private void chainAlways() {
         try {
-            AbstractStreamOperator.class.getMethod("setChainingStrategy", ChainingStrategy.class).invoke(this, ChainingStrategy.ALWAYS);
+            AbstractStreamOperator.class
+                    .getMethod("setChainingStrategy", ChainingStrategy.class)
+                    .invoke(this, ChainingStrategy.ALWAYS);
         } catch (NoSuchMethodException sinceFlink2) {
             // The operator's factory decides, and chains by default.
         } catch (ReflectiveOperationException e) {

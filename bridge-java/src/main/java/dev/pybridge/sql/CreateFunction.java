@@ -1,31 +1,37 @@
 package dev.pybridge.sql;
 
 import static java.util.stream.Collectors.joining;
-import java.util.ArrayList;
-import java.math.BigDecimal;
+
 import dev.pybridge.arrow.Codec;
-import org.apache.flink.table.utils.EncodingUtils;
-import java.util.HashSet;
 import dev.pybridge.function.InlineFunction;
-import java.util.stream.IntStream;
+import dev.pybridge.function.Resolver;
+import dev.pybridge.function.Types;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import dev.pybridge.function.Resolver;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.TableEnvironment;
-import dev.pybridge.function.Types;
-import org.apache.flink.table.functions.UserDefinedFunction;
 import org.apache.flink.table.api.ValidationException;
-/** Parses and runs {@code CREATE FUNCTION} with an inline body, which Flink's parser does not know. */
+import org.apache.flink.table.functions.UserDefinedFunction;
+import org.apache.flink.table.utils.EncodingUtils;
+
+/**
+ * Parses and runs {@code CREATE FUNCTION} with an inline body, which Flink's parser does not know.
+ */
 final class CreateFunction {
     private static final Set<String> TEXT_OPTIONS = Set.of("func_type", "gpu_type");
-    private static final Set<String> NUMBER_OPTIONS = Set.of("concurrency", "num_gpus", "capacity", "timeout");
-    private static final List<String> CLAUSES = List.of("RETURNS", "HANDLER", "AS", "LANGUAGE", "DETERMINISTIC", "WITH", "COMMENT");
+    private static final Set<String> NUMBER_OPTIONS =
+            Set.of("concurrency", "num_gpus", "capacity", "timeout");
+    private static final List<String> CLAUSES =
+            List.of("RETURNS", "HANDLER", "AS", "LANGUAGE", "DETERMINISTIC", "WITH", "COMMENT");
 
     private final Statement statement;
     private final List<String> path = new ArrayList<>();
@@ -64,12 +70,22 @@ final class CreateFunction {
         if (!system && path.size() == 1) {
             FunctionNames.requireNotBuiltIn(name, tables);
         }
-        InlineFunction inline = new InlineFunction(name, List.copyOf(parameters.values()), resultType, table, deterministic).body(handler, body.value, statement.file, body.line);
+        InlineFunction inline =
+                new InlineFunction(
+                                name,
+                                List.copyOf(parameters.values()),
+                                resultType,
+                                table,
+                                deterministic)
+                        .body(handler, body.value, statement.file, body.line);
         options.forEach(inline::option);
         // Before anything is dropped, so that a mistake leaves the old function in place.
         UserDefinedFunction function = Resolver.inline(inline, tables.getConfig()).toFlink();
         if (replace) {
-            boolean unused = system ? tables.dropTemporarySystemFunction(name) : tables.dropTemporaryFunction(escaped);
+            boolean unused =
+                    system
+                            ? tables.dropTemporarySystemFunction(name)
+                            : tables.dropTemporaryFunction(escaped);
         }
         try {
             if (system) {
@@ -91,7 +107,8 @@ final class CreateFunction {
         system = accept("SYSTEM");
         expect("FUNCTION");
         if (!temporary) {
-            throw error("An inline function must be TEMPORARY, because a catalog stores only a function's name and has no place for its source. Use CREATE TEMPORARY FUNCTION, or put the code in a package.");
+            throw error(
+                    "An inline function must be TEMPORARY, because a catalog stores only a function's name and has no place for its source. Use CREATE TEMPORARY FUNCTION, or put the code in a package.");
         }
         ifNotExists = accept("IF", "NOT", "EXISTS");
         if (replace && ifNotExists) {
@@ -108,7 +125,11 @@ final class CreateFunction {
     private void clauses() {
         while (position < statement.tokens.size()) {
             deterministic &= !(at("NOT", "DETERMINISTIC") && accept("NOT"));
-            String clause = CLAUSES.stream().filter(this::at).findFirst().orElseThrow(() -> unexpected("one of " + String.join(", ", CLAUSES)));
+            String clause =
+                    CLAUSES.stream()
+                            .filter(this::at)
+                            .findFirst()
+                            .orElseThrow(() -> unexpected("one of " + String.join(", ", CLAUSES)));
             if (!seen.add(clause)) {
                 throw error(clause + " is given twice.");
             }
@@ -155,29 +176,51 @@ final class CreateFunction {
         if (columns.isEmpty()) {
             throw error("RETURNS TABLE needs at least one column.");
         }
-        return columns.entrySet().stream().map(column -> EncodingUtils.escapeIdentifier(column.getKey()) + " " + column.getValue()).collect(joining(", ", "ROW<", ">"));
+        return columns.entrySet().stream()
+                .map(
+                        column ->
+                                EncodingUtils.escapeIdentifier(column.getKey())
+                                        + " "
+                                        + column.getValue())
+                .collect(joining(", ", "ROW<", ">"));
     }
 
     private Map<String, String> fields(String what) {
         Map<String, String> fields = new LinkedHashMap<>();
-        list(() -> {
-            String name = name(what);
-            if (fields.put(name, type()) != null) {
-                throw error("The name " + name + " is used twice.");
-            }
-        });
+        list(
+                () -> {
+                    String name = name(what);
+                    if (fields.put(name, type()) != null) {
+                        throw error("The name " + name + " is used twice.");
+                    }
+                });
         return fields;
     }
 
     private void option() {
-        String key = take(Token.Kind.STRING, "an option's name in single quotes").value.toLowerCase(Locale.ROOT).replace('-', '_');
+        String key =
+                take(Token.Kind.STRING, "an option's name in single quotes")
+                        .value
+                        .toLowerCase(Locale.ROOT)
+                        .replace('-', '_');
         if (!TEXT_OPTIONS.contains(key) && !NUMBER_OPTIONS.contains(key)) {
-            throw error("There is no option '" + key + "'. There are: " + Stream.concat(TEXT_OPTIONS.stream(), NUMBER_OPTIONS.stream()).sorted().collect(joining(", ")) + ".");
+            throw error(
+                    "There is no option '"
+                            + key
+                            + "'. There are: "
+                            + Stream.concat(TEXT_OPTIONS.stream(), NUMBER_OPTIONS.stream())
+                                    .sorted()
+                                    .collect(joining(", "))
+                            + ".");
         }
         expect("=");
         String value = take(Token.Kind.STRING, "a value in single quotes").value;
         try {
-            options.put(key, TEXT_OPTIONS.contains(key) ? value.toLowerCase(Locale.ROOT) : new BigDecimal(value));
+            options.put(
+                    key,
+                    TEXT_OPTIONS.contains(key)
+                            ? value.toLowerCase(Locale.ROOT)
+                            : new BigDecimal(value));
         } catch (NumberFormatException e) {
             throw error("The option '" + key + "' must be a number, not '" + value + "'.");
         }
@@ -197,7 +240,9 @@ final class CreateFunction {
     private String type() {
         int start = position;
         StringJoiner text = new StringJoiner(" ");
-        for (int depth = 0; position < statement.tokens.size() && (depth > 0 || !atEndOfType()); position++) {
+        for (int depth = 0;
+                position < statement.tokens.size() && (depth > 0 || !atEndOfType());
+                position++) {
             depth += at("(") || at("<") ? 1 : at(")") || at(">") ? -1 : 0;
             text.add(statement.source(statement.tokens.get(position)));
         }
@@ -214,11 +259,20 @@ final class CreateFunction {
     }
 
     private boolean atEndOfType() {
-        return at(",") || at(")") || at("NOT", "DETERMINISTIC") || (CLAUSES.stream().anyMatch(this::at) && (!at("WITH") || at("WITH", "(")));
+        return at(",")
+                || at(")")
+                || at("NOT", "DETERMINISTIC")
+                || (CLAUSES.stream().anyMatch(this::at) && (!at("WITH") || at("WITH", "(")));
     }
 
     private String name(String what) {
-        return take(position < statement.tokens.size() && statement.tokens.get(position).kind == Token.Kind.NAME ? Token.Kind.NAME : Token.Kind.WORD, what).value;
+        return take(
+                        position < statement.tokens.size()
+                                        && statement.tokens.get(position).kind == Token.Kind.NAME
+                                ? Token.Kind.NAME
+                                : Token.Kind.WORD,
+                        what)
+                .value;
     }
 
     private Token take(Token.Kind kind, String what) {
@@ -229,7 +283,9 @@ final class CreateFunction {
     }
 
     private boolean at(String... words) {
-        return position + words.length <= statement.tokens.size() && IntStream.range(0, words.length).allMatch(i -> statement.tokens.get(position + i).is(words[i]));
+        return position + words.length <= statement.tokens.size()
+                && IntStream.range(0, words.length)
+                        .allMatch(i -> statement.tokens.get(position + i).is(words[i]));
     }
 
     private boolean accept(String... words) {
@@ -249,10 +305,21 @@ final class CreateFunction {
             return error("Expected " + expected + ", but the statement ends.");
         }
         Token found = statement.tokens.get(position);
-        return error("Expected " + expected + ", but found " + (found.kind == Token.Kind.BODY ? "a function body" : statement.source(found)) + ".");
+        return error(
+                "Expected "
+                        + expected
+                        + ", but found "
+                        + (found.kind == Token.Kind.BODY
+                                ? "a function body"
+                                : statement.source(found))
+                        + ".");
     }
 
     private ScriptException error(String message) {
-        return new ScriptException(statement.file, statement.tokens.get(Math.min(position, statement.tokens.size() - 1)).line, message, null);
+        return new ScriptException(
+                statement.file,
+                statement.tokens.get(Math.min(position, statement.tokens.size() - 1)).line,
+                message,
+                null);
     }
 }

@@ -2,10 +2,17 @@ package dev.pybridge.sql;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-/** Finds where quotes, comments and function bodies begin and end. What the words mean is left to others. */
+
+/**
+ * Finds where quotes, comments and function bodies begin and end. What the words mean is left to
+ * others.
+ */
 final class Lexer {
     private static final Pattern DOLLAR_QUOTE = Pattern.compile("\\$([A-Za-z_]\\w{0,63})?\\$");
-    private static final Pattern AFTER_BODY = Pattern.compile("(?i)\\s*+(;[ \\t]*+$|\\z|LANGUAGE\\s+PYTHON\\b|HANDLER\\s*=?\\s*')", Pattern.MULTILINE);
+    private static final Pattern AFTER_BODY =
+            Pattern.compile(
+                    "(?i)\\s*+(;[ \\t]*+$|\\z|LANGUAGE\\s+PYTHON\\b|HANDLER\\s*=?\\s*')",
+                    Pattern.MULTILINE);
 
     private final String text;
     private final String file;
@@ -47,7 +54,9 @@ final class Lexer {
             return token(Token.Kind.SYMBOL, String.valueOf(first), end);
         }
         boolean touchesBody = text.regionMatches(true, position, "AS$$", 0, 4);
-        while (end < text.length() && isWordPart(text.charAt(end)) && !(touchesBody && end == position + 2)) {
+        while (end < text.length()
+                && isWordPart(text.charAt(end))
+                && !(touchesBody && end == position + 2)) {
             end++;
         }
         return token(Token.Kind.WORD, text.substring(position, end), end);
@@ -61,7 +70,8 @@ final class Lexer {
                 throw unclosed("The quote " + quote);
             }
         } while (end < text.length() && text.charAt(end) == quote);
-        String value = text.substring(position + 1, end - 1).replace("" + quote + quote, "" + quote);
+        String value =
+                text.substring(position + 1, end - 1).replace("" + quote + quote, "" + quote);
         return token(quote == '\'' ? Token.Kind.STRING : Token.Kind.NAME, value, end);
     }
 
@@ -83,13 +93,20 @@ final class Lexer {
         boolean inComment = false;
         for (int i = start; i < text.length(); i++) {
             char c = text.charAt(i);
-            if (text.startsWith("$$", i) && (!inComment || AFTER_BODY.matcher(text).region(i + 2, text.length()).lookingAt())) {
+            if (text.startsWith("$$", i)
+                    && (!inComment
+                            || AFTER_BODY.matcher(text).region(i + 2, text.length()).lookingAt())) {
                 return i;
             } else if (c == '#' || c == '\n') {
                 inComment = c == '#';
             } else if (!inComment && (c == '\'' || c == '"')) {
-                String quote = text.startsWith(String.valueOf(c).repeat(3), i) ? String.valueOf(c).repeat(3) : String.valueOf(c);
-                for (i += quote.length(); !text.startsWith(quote, i); i += text.charAt(i) == '\\' ? 2 : 1) {
+                String quote =
+                        text.startsWith(String.valueOf(c).repeat(3), i)
+                                ? String.valueOf(c).repeat(3)
+                                : String.valueOf(c);
+                for (i += quote.length();
+                        !text.startsWith(quote, i);
+                        i += text.charAt(i) == '\\' ? 2 : 1) {
                     if (i >= text.length() || (quote.length() == 1 && text.charAt(i) == '\n')) {
                         return -1;
                     }

@@ -1,23 +1,24 @@
 package dev.pybridge.sql;
 
 import dev.pybridge.environment.Archives;
-import java.util.function.BiFunction;
-import java.util.Collection;
 import dev.pybridge.function.DeclaredFunction;
+import dev.pybridge.function.Resolver;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import org.apache.flink.python.PythonOptions;
-import org.apache.flink.configuration.ReadableConfig;
-import dev.pybridge.function.Resolver;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.python.PythonOptions;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableEnvironment;
-import java.util.TreeMap;
 import org.apache.flink.table.api.ValidationException;
+
 /** The functions of zips, folders and files, by their SQL names. */
 public final class Packages {
     private Packages() {}
@@ -25,9 +26,11 @@ public final class Packages {
     /** Registers the functions, and ships the code with every later job of the environment. */
     public static List<String> register(TableEnvironment tables, List<Path> packages) {
         packages.forEach(path -> ship(tables.getConfig(), path));
-        Map<String, DeclaredFunction> functions = describe(packages, tables.getConfig(), (path, function) -> function);
+        Map<String, DeclaredFunction> functions =
+                describe(packages, tables.getConfig(), (path, function) -> function);
         functions.keySet().forEach(name -> FunctionNames.requireNotBuiltIn(name, tables));
-        functions.forEach((name, function) -> tables.createTemporarySystemFunction(name, function.toFlink()));
+        functions.forEach(
+                (name, function) -> tables.createTemporarySystemFunction(name, function.toFlink()));
         return List.copyOf(functions.keySet());
     }
 
@@ -37,16 +40,22 @@ public final class Packages {
 
     static void ship(TableConfig config, Path path) {
         Set<String> files = new LinkedHashSet<>();
-        config.getOptional(PythonOptions.PYTHON_FILES).filter(value -> !value.isEmpty()).ifPresent(value -> files.addAll(List.of(value.split(",", -1))));
+        config.getOptional(PythonOptions.PYTHON_FILES)
+                .filter(value -> !value.isEmpty())
+                .ifPresent(value -> files.addAll(List.of(value.split(",", -1))));
         if (checked(path).contains(",")) {
-            throw new ValidationException("python.files cannot hold a path with a comma: " + checked(path));
+            throw new ValidationException(
+                    "python.files cannot hold a path with a comma: " + checked(path));
         }
         files.add(checked(path));
         config.set(PythonOptions.PYTHON_FILES, String.join(",", files));
     }
 
     /** Names differ in more than case, as SQL needs them to. */
-    static Map<String, DeclaredFunction> describe(List<Path> packages, ReadableConfig config, BiFunction<Path, DeclaredFunction, DeclaredFunction> finish) {
+    static Map<String, DeclaredFunction> describe(
+            List<Path> packages,
+            ReadableConfig config,
+            BiFunction<Path, DeclaredFunction, DeclaredFunction> finish) {
         Map<String, DeclaredFunction> functions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         Map<String, String> origins = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         Map<String, Path> modules = new HashMap<>();
@@ -59,11 +68,25 @@ public final class Packages {
                 String origin = function.reference() + " in " + path;
                 String other = origins.put(function.sqlName(), origin);
                 if (other != null) {
-                    throw new ValidationException("Two functions are named '" + function.sqlName() + "': " + other + " and " + origin + ". Give one another name, with name=.");
+                    throw new ValidationException(
+                            "Two functions are named '"
+                                    + function.sqlName()
+                                    + "': "
+                                    + other
+                                    + " and "
+                                    + origin
+                                    + ". Give one another name, with name=.");
                 }
                 Path owner = modules.computeIfAbsent(function.module(), module -> path);
                 if (!owner.equals(path)) {
-                    throw new ValidationException("Both " + owner + " and " + path + " have a module " + function.module() + ", and Python can import only one. Rename one.");
+                    throw new ValidationException(
+                            "Both "
+                                    + owner
+                                    + " and "
+                                    + path
+                                    + " have a module "
+                                    + function.module()
+                                    + ", and Python can import only one. Rename one.");
                 }
                 functions.put(function.sqlName(), finish.apply(path, function));
             }
@@ -75,8 +98,13 @@ public final class Packages {
         if (!Files.exists(path)) {
             throw new ValidationException("There is no package " + path + ".");
         }
-        if (!Files.isDirectory(path) && !path.toString().endsWith(".py") && !Archives.isArchive(path.toString())) {
-            throw new ValidationException("A package is a zip, a folder or a file that ends in .py, which " + path + " is not.");
+        if (!Files.isDirectory(path)
+                && !path.toString().endsWith(".py")
+                && !Archives.isArchive(path.toString())) {
+            throw new ValidationException(
+                    "A package is a zip, a folder or a file that ends in .py, which "
+                            + path
+                            + " is not.");
         }
         return path.toAbsolutePath().normalize().toString();
     }

@@ -1,15 +1,19 @@
 package dev.pybridge.sql;
 
 import static java.util.stream.Collectors.joining;
-import java.util.Arrays;
+
 import java.io.File;
 import java.nio.file.Files;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Optional;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.flink.table.utils.EncodingUtils;
+
 /** Makes the paths in a script start from the script's folder. */
 final class RelativePaths {
     private static final Pattern SCHEME = Pattern.compile("(?s)[A-Za-z][\\w+.-]*:/.*");
@@ -20,17 +24,30 @@ final class RelativePaths {
         this.folder = folder;
     }
 
-    /** For a filesystem table, a module, or a jar. */
-    String inStatement(Statement statement) {
+    /** The edits for a filesystem table, a module, or a jar. */
+    Map<Integer, String> inStatement(Statement statement) {
         List<Token> tokens = statement.tokens;
-        boolean hasFiles = statement.startsWith("LOAD", "MODULE") || IntStream.range(0, tokens.size()).anyMatch(i -> isValueOf(tokens, i, "connector") && tokens.get(i).isString("filesystem"));
-        return statement.text(i -> {
-            String value = tokens.get(i).value;
-            if (hasFiles && isValueOf(tokens, i, "path")) {
-                return Optional.of(statement.startsWith("LOAD") ? each(value, ",", this::resolve) : resolve(value));
+        boolean hasFiles =
+                statement.startsWith("LOAD", "MODULE")
+                        || IntStream.range(0, tokens.size())
+                                .anyMatch(
+                                        i ->
+                                                isValueOf(tokens, i, "connector")
+                                                        && tokens.get(i).isString("filesystem"));
+        Map<Integer, String> edits = new HashMap<>();
+        for (int i = 1; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            if (token.kind == Token.Kind.STRING
+                    && (tokens.get(i - 1).is("JAR")
+                            || (hasFiles && isValueOf(tokens, i, "path")))) {
+                String path =
+                        statement.startsWith("LOAD")
+                                ? each(token.value, ",", this::resolve)
+                                : resolve(token.value);
+                edits.put(i, "'" + EncodingUtils.escapeSingleQuotes(path) + "'");
             }
-            return i > 0 && tokens.get(i - 1).is("JAR") ? Optional.of(resolve(value)) : Optional.empty();
-        });
+        }
+        return edits;
     }
 
     String inOption(String key, String value) {
@@ -40,10 +57,13 @@ final class RelativePaths {
             case "python.requirements":
                 return each(value, "#", this::resolve);
             case "python.archives":
-                return each(value, ",", archive -> {
-                    String[] parts = archive.split("#", 2);
-                    return resolve(parts[0]) + (parts.length > 1 ? "#" + parts[1] : "");
-                });
+                return each(
+                        value,
+                        ",",
+                        archive -> {
+                            String[] parts = archive.split("#", 2);
+                            return resolve(parts[0]) + (parts.length > 1 ? "#" + parts[1] : "");
+                        });
             case "python.pythonpath":
                 return each(value, File.pathSeparator, this::resolveIfThere);
             case "python.executable":
@@ -64,7 +84,11 @@ final class RelativePaths {
     }
 
     private static String each(String list, String separator, UnaryOperator<String> change) {
-        return Arrays.stream(list.split(separator, -1)).map(String::strip).filter(entry -> !entry.isEmpty()).map(change).collect(joining(separator));
+        return Arrays.stream(list.split(separator, -1))
+                .map(String::strip)
+                .filter(entry -> !entry.isEmpty())
+                .map(change)
+                .collect(joining(separator));
     }
 
     private static boolean isValueOf(List<Token> tokens, int index, String key) {

@@ -1,17 +1,19 @@
 package dev.pybridge.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import org.apache.flink.configuration.ExecutionOptions;
-import java.nio.file.Files;
+
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.stream.IntStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.apache.flink.configuration.ExecutionOptions;
+
 /** SQL text, split into statements. */
 public final class Script {
     private static final int MOST_BYTES = 16 << 20;
@@ -23,7 +25,10 @@ public final class Script {
 
     private Script(String source, String file, Path folder) {
         this.folder = folder;
-        String text = source.substring(source.startsWith("\uFEFF") ? 1 : 0).replace("\r\n", "\n").replace('\r', '\n');
+        String text =
+                source.substring(source.startsWith("\uFEFF") ? 1 : 0)
+                        .replace("\r\n", "\n")
+                        .replace('\r', '\n');
         Lexer lexer = new Lexer(text, file);
         List<Token> tokens = new ArrayList<>();
         boolean inSet = false;
@@ -33,7 +38,10 @@ public final class Script {
                 tokens = new ArrayList<>();
             } else {
                 tokens.add(token);
-                inSet = inSet ? !endsWith(tokens, ";", "END") && !endsWith(tokens, "BEGIN", "END") : endsWith(tokens, "STATEMENT", "SET", "BEGIN");
+                inSet =
+                        inSet
+                                ? !endsWith(tokens, ";", "END") && !endsWith(tokens, "BEGIN", "END")
+                                : endsWith(tokens, "STATEMENT", "SET", "BEGIN");
             }
         }
         add(text, file, tokens, text.length());
@@ -51,19 +59,33 @@ public final class Script {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MOST_BYTES + 1);
             if (bytes.length > MOST_BYTES) {
-                throw new IOException(name + " is larger than the limit of " + (MOST_BYTES >> 20) + " MB.");
+                throw new IOException(
+                        name + " is larger than the limit of " + (MOST_BYTES >> 20) + " MB.");
             }
-            return new Script(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString(), name, file.toAbsolutePath().getParent());
+            return new Script(
+                    UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString(),
+                    name,
+                    file.toAbsolutePath().getParent());
         } catch (CharacterCodingException e) {
             throw new IOException(name + " is not UTF-8 text. Save it as UTF-8.");
         }
     }
 
-    /** Flink fixes the mode when it creates an environment, so the script's first choice has to be known by then. */
+    /**
+     * Flink fixes the mode when it creates an environment, so the script's first choice has to be
+     * known by then.
+     */
     public Optional<String> runtimeMode() {
-        return statements.stream().map(statement -> statement.tokens)
-            .filter(tokens -> tokens.size() == 4 && tokens.get(0).is("SET") && tokens.get(1).isString(ExecutionOptions.RUNTIME_MODE.key()))
-            .map(tokens -> tokens.get(3).value).findFirst();
+        return statements.stream()
+                .map(statement -> statement.tokens)
+                .filter(
+                        tokens ->
+                                tokens.size() == 4
+                                        && tokens.get(0).is("SET")
+                                        && tokens.get(1)
+                                                .isString(ExecutionOptions.RUNTIME_MODE.key()))
+                .map(tokens -> tokens.get(3).value)
+                .findFirst();
     }
 
     private void add(String text, String file, List<Token> tokens, int end) {
@@ -74,6 +96,8 @@ public final class Script {
 
     private static boolean endsWith(List<Token> tokens, String... words) {
         int start = tokens.size() - words.length;
-        return start >= 0 && IntStream.range(0, words.length).allMatch(i -> tokens.get(start + i).is(words[i]));
+        return start >= 0
+                && IntStream.range(0, words.length)
+                        .allMatch(i -> tokens.get(start + i).is(words[i]));
     }
 }

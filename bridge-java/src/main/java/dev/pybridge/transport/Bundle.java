@@ -1,14 +1,15 @@
 package dev.pybridge.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.concurrent.atomic.AtomicLong;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.pybridge.common.Json;
 import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import dev.pybridge.common.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.Elements;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.InstructionRequest;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.ProcessBundleDescriptor;
@@ -37,38 +38,76 @@ public final class Bundle {
     private final CompletableFuture<JsonNode> outcome;
     private final AtomicLong instructions = new AtomicLong();
 
-    Bundle(InstructionRequestHandler control, GrpcDataService data, ServerCallStreamObserver<Elements> outbound, byte[] plan, Consumer<Reply> replies) {
+    Bundle(
+            InstructionRequestHandler control,
+            GrpcDataService data,
+            ServerCallStreamObserver<Elements> outbound,
+            byte[] plan,
+            Consumer<Reply> replies) {
         this.control = control;
         this.outbound = outbound;
-        data.registerReceiver(ID, new CloseableFnDataReceiver<>() {
-            @Override
-            public void accept(Elements elements) {
-                replies.accept(new Reply(elements));
-            }
+        data.registerReceiver(
+                ID,
+                new CloseableFnDataReceiver<>() {
+                    @Override
+                    public void accept(Elements elements) {
+                        replies.accept(new Reply(elements));
+                    }
 
-            @Override
-            public void flush() {}
+                    @Override
+                    public void flush() {}
 
-            @Override
-            public void close() {}
-        });
+                    @Override
+                    public void close() {}
+                });
         outbound.request(REPLIES_AHEAD);
-        FunctionSpec.Builder spec = FunctionSpec.newBuilder().setUrn("pybridge:plan:v1").setPayload(ByteString.copyFrom(plan));
-        control.registerProcessBundleDescriptor(ProcessBundleDescriptor.newBuilder().setId(ID).putTransforms("plan", PTransform.newBuilder().setSpec(spec).build()).build());
-        outcome = control.handle(InstructionRequest.newBuilder().setInstructionId(ID).setProcessBundle(ProcessBundleRequest.newBuilder().setProcessBundleDescriptorId(ID)).build())
-            .handle((response, error) -> error == null ? report(response.getProcessBundle().getMonitoringDataMap()) : failure(error))
-            .toCompletableFuture();
+        FunctionSpec.Builder spec =
+                FunctionSpec.newBuilder()
+                        .setUrn("pybridge:plan:v1")
+                        .setPayload(ByteString.copyFrom(plan));
+        control.registerProcessBundleDescriptor(
+                ProcessBundleDescriptor.newBuilder()
+                        .setId(ID)
+                        .putTransforms("plan", PTransform.newBuilder().setSpec(spec).build())
+                        .build());
+        outcome =
+                control.handle(
+                                InstructionRequest.newBuilder()
+                                        .setInstructionId(ID)
+                                        .setProcessBundle(
+                                                ProcessBundleRequest.newBuilder()
+                                                        .setProcessBundleDescriptorId(ID))
+                                        .build())
+                        .handle(
+                                (response, error) ->
+                                        error == null
+                                                ? report(
+                                                        response.getProcessBundle()
+                                                                .getMonitoringDataMap())
+                                                : failure(error))
+                        .toCompletableFuture();
     }
 
-    /** The last report, or an object with a {@code summary} of what went wrong. Never completes if the worker dies. */
+    /**
+     * The last report, or an object with a {@code summary} of what went wrong. Never completes if
+     * the worker dies.
+     */
     public CompletableFuture<JsonNode> outcome() {
         return outcome;
     }
 
     /** The worker's memory and metrics. */
     public CompletionStage<JsonNode> progress() {
-        return control.handle(InstructionRequest.newBuilder().setInstructionId("progress-" + instructions.incrementAndGet()).setProcessBundleProgress(ProcessBundleProgressRequest.newBuilder().setInstructionId(ID)).build())
-            .thenApply(response -> report(response.getProcessBundleProgress().getMonitoringDataMap()));
+        return control.handle(
+                        InstructionRequest.newBuilder()
+                                .setInstructionId("progress-" + instructions.incrementAndGet())
+                                .setProcessBundleProgress(
+                                        ProcessBundleProgressRequest.newBuilder()
+                                                .setInstructionId(ID))
+                                .build())
+                .thenApply(
+                        response ->
+                                report(response.getProcessBundleProgress().getMonitoringDataMap()));
     }
 
     /** Never blocks, so the caller must bound what it sends. */
@@ -87,9 +126,13 @@ public final class Bundle {
 
     private void write(Elements.Data.Builder data) {
         try {
-            outbound.onNext(Elements.newBuilder().addData(data.setInstructionId(ID).setTransformId("rows")).build());
+            outbound.onNext(
+                    Elements.newBuilder()
+                            .addData(data.setInstructionId(ID).setTransformId("rows"))
+                            .build());
         } catch (IllegalStateException e) {
-            // A worker hangs up only after it has reported a failure, which says more than this would.
+            // A worker hangs up only after it has reported a failure, which says more than this
+            // would.
             if (!outcome.isDone()) {
                 throw e;
             }
@@ -104,6 +147,8 @@ public final class Bundle {
     private static JsonNode failure(Throwable error) {
         String message = String.valueOf(error.getMessage());
         int start = message.indexOf('{');
-        return start < 0 ? Json.object().put("summary", message) : Json.parse(message.substring(start).getBytes(UTF_8));
+        return start < 0
+                ? Json.object().put("summary", message)
+                : Json.parse(message.substring(start).getBytes(UTF_8));
     }
 }

@@ -1,8 +1,8 @@
 package dev.pybridge.transport;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.beam.model.jobmanagement.v1.ArtifactApi.GetArtifactRequest;
 import org.apache.beam.model.jobmanagement.v1.ArtifactApi.GetArtifactResponse;
@@ -23,29 +23,36 @@ final class Download extends ArtifactRetrievalServiceGrpc.ArtifactRetrievalServi
     }
 
     @Override
-    public void getArtifact(GetArtifactRequest request, StreamObserver<GetArtifactResponse> observer) {
-        ServerCallStreamObserver<GetArtifactResponse> call = (ServerCallStreamObserver<GetArtifactResponse>) observer;
-        call.setOnReadyHandler(new Runnable() {
-            private long position;
+    public void getArtifact(
+            GetArtifactRequest request, StreamObserver<GetArtifactResponse> observer) {
+        ServerCallStreamObserver<GetArtifactResponse> call =
+                (ServerCallStreamObserver<GetArtifactResponse>) observer;
+        call.setOnReadyHandler(
+                new Runnable() {
+                    private long position;
 
-            @Override
-            public void run() {
-                try (FileChannel channel = FileChannel.open(file)) {
-                    while (position >= 0 && call.isReady()) {
-                        ByteBuffer piece = ByteBuffer.allocate(PIECE_BYTES);
-                        if (channel.read(piece, position) < 0) {
+                    @Override
+                    public void run() {
+                        try (FileChannel channel = FileChannel.open(file)) {
+                            while (position >= 0 && call.isReady()) {
+                                ByteBuffer piece = ByteBuffer.allocate(PIECE_BYTES);
+                                if (channel.read(piece, position) < 0) {
+                                    position = -1;
+                                    call.onCompleted();
+                                } else {
+                                    position += piece.position();
+                                    call.onNext(
+                                            GetArtifactResponse.newBuilder()
+                                                    .setData(ByteString.copyFrom(piece.flip()))
+                                                    .build());
+                                }
+                            }
+                        } catch (IOException e) {
                             position = -1;
-                            call.onCompleted();
-                        } else {
-                            position += piece.position();
-                            call.onNext(GetArtifactResponse.newBuilder().setData(ByteString.copyFrom(piece.flip())).build());
+                            call.onError(
+                                    Status.INTERNAL.withDescription(e.toString()).asException());
                         }
                     }
-                } catch (IOException e) {
-                    position = -1;
-                    call.onError(Status.INTERNAL.withDescription(e.toString()).asException());
-                }
-            }
-        });
+                });
     }
 }

@@ -1,24 +1,24 @@
 package dev.pybridge.transport;
 
-import java.util.Base64;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.concurrent.Future;
+import dev.pybridge.common.Threads;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.Optional;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import dev.pybridge.common.Threads;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import org.apache.beam.model.fnexecution.v1.BeamFnApi;
+import java.util.function.Consumer;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.Elements;
 import org.apache.beam.runners.fnexecution.control.FnApiControlClientPoolService;
 import org.apache.beam.runners.fnexecution.control.InstructionRequestHandler;
 import org.apache.beam.runners.fnexecution.data.GrpcDataService;
 import org.apache.beam.runners.fnexecution.logging.GrpcLoggingService;
 import org.apache.beam.sdk.fn.stream.OutboundObserverFactory;
+import org.apache.beam.vendor.grpc.v1p60p1.com.google.common.util.concurrent.MoreExecutors;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.Server;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.netty.NettyServerBuilder;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.stub.ServerCallStreamObserver;
@@ -27,10 +27,10 @@ import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.ChannelOption;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.EventLoopGroup;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.nio.NioEventLoopGroup;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.socket.nio.NioServerSocketChannel;
-import org.apache.beam.vendor.grpc.v1p60p1.com.google.common.util.concurrent.MoreExecutors;
 
 /**
- * Beam's control, data and logging services for one worker, on loopback, behind a secret of their own.
+ * Beam's control, data and logging services for one worker, on loopback, behind a secret of their
+ * own.
  *
  * <p>One thread serves all of it, and runs the callbacks.
  */
@@ -45,26 +45,40 @@ public final class Endpoint implements AutoCloseable {
 
     private final String secret = newSecret();
     private final CompletableFuture<InstructionRequestHandler> control = new CompletableFuture<>();
-    private final CompletableFuture<ServerCallStreamObserver<Elements>> outbound = new CompletableFuture<>();
+    private final CompletableFuture<ServerCallStreamObserver<Elements>> outbound =
+            new CompletableFuture<>();
     private final CompletableFuture<Void> broken = new CompletableFuture<>();
     private final EventLoopGroup loop = new NioEventLoopGroup(1, Threads.named("endpoint"));
-    private final GrpcDataService data = GrpcDataService.create(null, MoreExecutors.newDirectExecutorService(), new FlowControlled());
+    private final GrpcDataService data =
+            GrpcDataService.create(
+                    null, MoreExecutors.newDirectExecutorService(), new FlowControlled());
     private final Server server;
 
     /** Starts listening. A caller with the secret can download the artifact, if there is one. */
     public Endpoint(Log log, Optional<Path> artifact) throws IOException {
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0))
-            .channelType(NioServerSocketChannel.class)
-            .bossEventLoopGroup(loop)
-            .workerEventLoopGroup(loop)
-            .withChildOption(ChannelOption.ALLOCATOR, HeapAllocator.INSTANCE)
-            .directExecutor()
-            .flowControlWindow(WINDOW_BYTES)
-            .maxInboundMessageSize(Integer.MAX_VALUE)
-            .intercept(new Gate(secret, () -> broken.complete(null)))
-            .addService(FnApiControlClientPoolService.offeringClientsToPool((id, client) -> control.complete(client), () -> "worker"))
-            .addService(data)
-            .addService(GrpcLoggingService.forWriter(entry -> log.write(entry.getSeverity().name(), entry.getLogLocation(), entry.getMessage())));
+        NettyServerBuilder builder =
+                NettyServerBuilder.forAddress(
+                                new InetSocketAddress(
+                                        InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0))
+                        .channelType(NioServerSocketChannel.class)
+                        .bossEventLoopGroup(loop)
+                        .workerEventLoopGroup(loop)
+                        .withChildOption(ChannelOption.ALLOCATOR, HeapAllocator.INSTANCE)
+                        .directExecutor()
+                        .flowControlWindow(WINDOW_BYTES)
+                        .maxInboundMessageSize(Integer.MAX_VALUE)
+                        .intercept(new Gate(secret, () -> broken.complete(null)))
+                        .addService(
+                                FnApiControlClientPoolService.offeringClientsToPool(
+                                        (id, client) -> control.complete(client), () -> "worker"))
+                        .addService(data)
+                        .addService(
+                                GrpcLoggingService.forWriter(
+                                        entry ->
+                                                log.write(
+                                                        entry.getSeverity().name(),
+                                                        entry.getLogLocation(),
+                                                        entry.getMessage())));
         artifact.ifPresent(file -> builder.addService(new Download(file)));
         try {
             server = builder.build().start();
@@ -117,7 +131,8 @@ public final class Endpoint implements AutoCloseable {
     private final class FlowControlled extends OutboundObserverFactory {
         @Override
         @SuppressWarnings("unchecked")
-        public <I, O> StreamObserver<O> outboundObserverFor(BasicFactory<I, O> factory, StreamObserver<I> inbound) {
+        public <I, O> StreamObserver<O> outboundObserverFor(
+                BasicFactory<I, O> factory, StreamObserver<I> inbound) {
             StreamObserver<O> observer = factory.outboundObserverFor(inbound);
             ServerCallStreamObserver<Elements> call = (ServerCallStreamObserver<Elements>) observer;
             call.disableAutoRequest();

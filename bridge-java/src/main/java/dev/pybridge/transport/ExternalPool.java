@@ -1,16 +1,13 @@
 package dev.pybridge.transport;
 
-import org.apache.flink.api.common.time.Deadline;
-import java.time.Duration;
-import java.util.concurrent.Future;
 import com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.util.NetUtils;
 import dev.pybridge.common.PythonException;
 import dev.pybridge.common.Threads;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
 import java.util.UUID;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.StartWorkerRequest;
-import org.apache.beam.model.fnexecution.v1.BeamFnApi.StopWorkerRequest;
 import org.apache.beam.model.fnexecution.v1.BeamFnExternalWorkerPoolGrpc;
 import org.apache.beam.model.fnexecution.v1.BeamFnExternalWorkerPoolGrpc.BeamFnExternalWorkerPoolBlockingStub;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.ManagedChannel;
@@ -22,6 +19,8 @@ import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.stub.MetadataUtils;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.EventLoopGroup;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.nio.NioEventLoopGroup;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.socket.nio.NioSocketChannel;
+import org.apache.flink.api.common.time.Deadline;
+import org.apache.flink.util.NetUtils;
 
 /** A client of Beam's external worker pool service, as {@code pybridge-worker pool} serves it. */
 public final class ExternalPool {
@@ -31,30 +30,58 @@ public final class ExternalPool {
     private ExternalPool() {}
 
     /** Returns when the pool has started the worker. The pool ends it when its endpoint closes. */
-    public static void startWorker(String address, String secret, JsonNode launch) throws InterruptedException {
+    public static void startWorker(String address, String secret, JsonNode launch)
+            throws InterruptedException {
         Metadata headers = new Metadata();
         headers.put(Gate.SECRET, secret);
-        StartWorkerRequest request = StartWorkerRequest.newBuilder().setWorkerId(UUID.randomUUID().toString()).putParams("launch", launch.toString()).build();
+        StartWorkerRequest request =
+                StartWorkerRequest.newBuilder()
+                        .setWorkerId(UUID.randomUUID().toString())
+                        .putParams("launch", launch.toString())
+                        .build();
         EventLoopGroup loop = new NioEventLoopGroup(1, Threads.named("pool-client"));
-        ManagedChannel channel = NettyChannelBuilder.forAddress(NetUtils.parseHostPortAddress(address))
-            .eventLoopGroup(loop).channelType(NioSocketChannel.class).directExecutor().usePlaintext().build();
-        BeamFnExternalWorkerPoolBlockingStub pool = BeamFnExternalWorkerPoolGrpc.newBlockingStub(channel).withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers));
+        ManagedChannel channel =
+                NettyChannelBuilder.forAddress(NetUtils.parseHostPortAddress(address))
+                        .eventLoopGroup(loop)
+                        .channelType(NioSocketChannel.class)
+                        .directExecutor()
+                        .usePlaintext()
+                        .build();
+        BeamFnExternalWorkerPoolBlockingStub pool =
+                BeamFnExternalWorkerPoolGrpc.newBlockingStub(channel)
+                        .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers));
         try {
             String error = start(pool, request, channel);
             if (!error.isEmpty()) {
-                throw new PythonException("The worker pool at " + address + " could not start a worker: " + error + ". It must share this machine's loopback network, as a sidecar does.");
+                throw new PythonException(
+                        "The worker pool at "
+                                + address
+                                + " could not start a worker: "
+                                + error
+                                + ". It must share this machine's loopback network, as a sidecar does.");
             }
         } catch (StatusRuntimeException e) {
-            throw new PythonException(e.getStatus().getCode() == Status.Code.UNAUTHENTICATED
-                ? "The worker pool at " + address + " refused the secret. Set python.bridge.pool.secret to the pool's PYBRIDGE_POOL_SECRET."
-                : "No worker pool answers at " + address + " (python.bridge.pool.address): " + e.getMessage() + ". Start one with: pybridge-worker pool");
+            throw new PythonException(
+                    e.getStatus().getCode() == Status.Code.UNAUTHENTICATED
+                            ? "The worker pool at "
+                                    + address
+                                    + " refused the secret. Set python.bridge.pool.secret to the pool's PYBRIDGE_POOL_SECRET."
+                            : "No worker pool answers at "
+                                    + address
+                                    + " (python.bridge.pool.address): "
+                                    + e.getMessage()
+                                    + ". Start one with: pybridge-worker pool");
         } finally {
             channel.shutdownNow();
             Future<?> unused = loop.shutdownGracefully(100, 1000, TimeUnit.MILLISECONDS);
         }
     }
 
-    private static String start(BeamFnExternalWorkerPoolBlockingStub pool, StartWorkerRequest request, ManagedChannel channel) throws InterruptedException {
+    private static String start(
+            BeamFnExternalWorkerPoolBlockingStub pool,
+            StartWorkerRequest request,
+            ManagedChannel channel)
+            throws InterruptedException {
         Deadline deadline = Deadline.fromNow(PATIENCE);
         while (true) {
             try {

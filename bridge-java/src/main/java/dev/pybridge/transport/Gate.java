@@ -1,6 +1,7 @@
 package dev.pybridge.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.MessageDigest;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.Metadata;
@@ -13,11 +14,12 @@ import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.Status;
 /**
  * Admits only calls that carry the secret.
  *
- * <p>It also keeps the end of a stream from Beam's services, which would log errors that explain nothing. The
- * owner of the worker knows why it ended.
+ * <p>It also keeps the end of a stream from Beam's services, which would log errors that explain
+ * nothing. The owner of the worker knows why it ended.
  */
 final class Gate implements ServerInterceptor {
-    static final Metadata.Key<String> SECRET = Metadata.Key.of("pybridge-secret", Metadata.ASCII_STRING_MARSHALLER);
+    static final Metadata.Key<String> SECRET =
+            Metadata.Key.of("pybridge-secret", Metadata.ASCII_STRING_MARSHALLER);
 
     private final byte[] secret;
     private final Runnable onBroken;
@@ -28,7 +30,8 @@ final class Gate implements ServerInterceptor {
     }
 
     @Override
-    public <I, O> ServerCall.Listener<I> interceptCall(ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
+    public <I, O> ServerCall.Listener<I> interceptCall(
+            ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
         String offered = headers.get(SECRET);
         if (offered == null || !MessageDigest.isEqual(secret, offered.getBytes(UTF_8))) {
             call.close(Status.UNAUTHENTICATED, new Metadata());

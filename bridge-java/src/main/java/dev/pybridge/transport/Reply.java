@@ -1,11 +1,11 @@
 package dev.pybridge.transport;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.pybridge.common.Json;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.HashMap;
 import java.nio.IntBuffer;
-import dev.pybridge.common.Json;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.Elements;
 import org.apache.beam.vendor.grpc.v1p60p1.com.google.protobuf.ByteString;

@@ -1,42 +1,49 @@
 package dev.pybridge.worker;
 
 import static java.util.stream.Collectors.joining;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pybridge.common.BridgeOptions;
+import dev.pybridge.common.Json;
+import dev.pybridge.common.PythonException;
+import dev.pybridge.common.Threads;
+import dev.pybridge.environment.Launch;
 import dev.pybridge.transport.Bundle;
+import dev.pybridge.transport.Reply;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import dev.pybridge.common.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.pybridge.environment.Launch;
-import java.util.List;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.util.TimeUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.pybridge.common.PythonException;
-import java.util.Queue;
-import org.apache.flink.configuration.ReadableConfig;
-import dev.pybridge.transport.Reply;
-import dev.pybridge.common.Threads;
-import java.util.concurrent.TimeUnit;
-import org.apache.flink.util.TimeUtils;
-import java.util.concurrent.TimeoutException;
-/** One worker, running one plan for one consuming thread. Every way in which it can fail surfaces in {@link #check}. */
+
+/**
+ * One worker, running one plan for one consuming thread. Every way in which it can fail surfaces in
+ * {@link #check}.
+ */
 public final class Lease implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
     private static final Duration INSTALL_LIMIT = Duration.ofHours(1);
 
-    /** How long a worker gets to close its functions and exit, once nobody waits for its results. */
+    /**
+     * How long a worker gets to close its functions and exit, once nobody waits for its results.
+     */
     private static final Duration GRACE = Duration.ofSeconds(3);
 
     private final Launch launch;
@@ -55,42 +62,63 @@ public final class Lease implements AutoCloseable {
     private volatile boolean ended;
     private volatile boolean finished;
     private volatile boolean abandoned;
+    private volatile boolean killed;
     private volatile boolean opening = true;
     private volatile int pendingInputs;
     private volatile long lastProgress;
     private long stallReportedFor;
 
     /** Takes a warm worker or starts one, without waiting for it. */
-    public Lease(Launch launch, ReadableConfig config, List<String> functionNames, Signal signal) throws IOException, InterruptedException {
+    public Lease(Launch launch, ReadableConfig config, List<String> functionNames, Signal signal)
+            throws IOException, InterruptedException {
         this.launch = launch;
         this.config = config;
-        this.functions = functionNames.stream().map(name -> "'" + name + "'").collect(joining(", "));
+        this.functions =
+                functionNames.stream().map(name -> "'" + name + "'").collect(joining(", "));
         this.signal = signal;
         this.stallTimeout = config.get(BridgeOptions.STALL_TIMEOUT);
         if (stallTimeout.toMillis() < 100) {
-            throw new IllegalConfigurationException("python.bridge.stall.timeout must be 100 ms or more.");
+            throw new IllegalConfigurationException(
+                    "python.bridge.stall.timeout must be 100 ms or more.");
         }
         worker = WorkerPool.take(launch, config);
         worker.output().tag(String.join(", ", functionNames));
     }
 
-    /** Waits for the worker to connect, and gives it the plan. Its first reply says that it is ready. */
+    /**
+     * Waits for the worker to connect, and gives it the plan. Its first reply says that it is
+     * ready.
+     */
     @SuppressWarnings("FutureReturnValueIgnored") // The callbacks only record the news.
     public void start(ObjectNode plan) throws InterruptedException {
         CompletableFuture<Void> connected = worker.endpoint().connected();
         connected.thenRun(signal::raise);
-        worker.exit().thenAccept(status -> {
-            if (!finished) {
-                fail(worker.obituary(functions, status, memory()));
-            }
-        });
+        worker.exit()
+                .thenAccept(
+                        status -> {
+                            if (!finished && !killed) {
+                                fail(worker.obituary(functions, status, memory()));
+                            }
+                        });
         Duration limit = launch.settings().has("requirements") ? INSTALL_LIMIT : START_LIMIT;
-        Future<?> deadline = Threads.after(limit, () -> fail(new PythonException("The Python worker for " + functions + " did not start within " + limit.toMinutes() + " minutes.", worker.output().tail())));
+        Future<?> deadline =
+                Threads.after(
+                        limit,
+                        () ->
+                                fail(
+                                        new PythonException(
+                                                "The Python worker for "
+                                                        + functions
+                                                        + " did not start within "
+                                                        + limit.toMinutes()
+                                                        + " minutes.",
+                                                worker.output().tail())));
         timers.add(deadline);
         awaitUntil(connected::isDone);
         deadline.cancel(false);
 
-        plan.put("stallSeconds", stallTimeout.toMillis() / 1000.0).set("logLevels", Json.tree(LogLevels.of(config)));
+        plan.put("stallSeconds", stallTimeout.toMillis() / 1000.0)
+                .set("logLevels", Json.tree(LogLevels.of(config)));
         lastProgress = System.nanoTime();
         bundle = worker.endpoint().start(Json.bytes(plan), this::receive);
         bundle.outcome().thenAccept(this::conclude);
@@ -152,7 +180,10 @@ public final class Lease implements AutoCloseable {
         return report.path("memory").asLong();
     }
 
-    /** Tells the worker to wind down, dropping its results. Lets several workers use their grace at once. */
+    /**
+     * Tells the worker to wind down, dropping its results. Lets several workers use their grace at
+     * once.
+     */
     public void abandon() {
         if (bundle != null && !abandoned) {
             abandoned = true;
@@ -174,11 +205,15 @@ public final class Lease implements AutoCloseable {
         } catch (InterruptedException e) {
             interrupted = true;
         } catch (ExecutionException | TimeoutException e) {
-            LOG.info("The Python worker for {} did not exit within {} s, and is killed.", functions, GRACE.toSeconds());
+            LOG.info(
+                    "The Python worker for {} did not exit within {} s, and is killed.",
+                    functions,
+                    GRACE.toSeconds());
         } finally {
             if (bundle != null) {
                 WorkerPool.warm(launch, config);
             }
+            killed = true;
             worker.destroy();
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -201,8 +236,14 @@ public final class Lease implements AutoCloseable {
 
     private void conclude(JsonNode outcome) {
         if (outcome.has("summary")) {
-            String who = outcome.hasNonNull("function") ? "Python function '" + outcome.get("function").asText() + "'" : "The Python worker for " + functions;
-            fail(new PythonException(who + " failed: " + outcome.get("summary").asText(), outcome.path("traceback").asText()));
+            String who =
+                    outcome.hasNonNull("function")
+                            ? "Python function '" + outcome.get("function").asText() + "'"
+                            : "The Python worker for " + functions;
+            fail(
+                    new PythonException(
+                            who + " failed: " + outcome.get("summary").asText(),
+                            outcome.path("traceback").asText()));
         } else {
             report = outcome;
             finished = true;
@@ -213,7 +254,7 @@ public final class Lease implements AutoCloseable {
     private void fail(PythonException error) {
         if (failure.compareAndSet(null, error)) {
             if (abandoned) {
-                LOG.info("While it was being stopped: {}", error.getMessage(), error.getCause());
+                LOG.warn("While it was being stopped: {}", error.getMessage(), error.getCause());
             }
             signal.raise();
         }
@@ -229,20 +270,30 @@ public final class Lease implements AutoCloseable {
         }
         if (!asking && !ended) {
             asking = true;
-            bundle.progress().thenAccept(latest -> {
-                if (!finished) {
-                    report = latest;
-                }
-                asking = false;
-                signal.raise();
-            });
+            bundle.progress()
+                    .thenAccept(
+                            latest -> {
+                                if (!finished) {
+                                    report = latest;
+                                }
+                                asking = false;
+                                signal.raise();
+                            });
         }
         boolean owed = inbox.isEmpty() && (opening || ended || pendingInputs > 0);
         long since = lastProgress;
         // By then the worker's watchdog has dumped the stack.
-        if (owed && since != stallReportedFor && System.nanoTime() - since > stallTimeout.plus(watchPeriod().multipliedBy(2)).toNanos()) {
+        if (owed
+                && since != stallReportedFor
+                && System.nanoTime() - since
+                        > stallTimeout.plus(watchPeriod().multipliedBy(2)).toNanos()) {
             stallReportedFor = since;
-            String message = "Python function " + functions + " has made no progress for " + TimeUtils.formatWithHighestUnit(stallTimeout) + " (python.bridge.stall.timeout).";
+            String message =
+                    "Python function "
+                            + functions
+                            + " has made no progress for "
+                            + TimeUtils.formatWithHighestUnit(stallTimeout)
+                            + " (python.bridge.stall.timeout).";
             if (config.get(BridgeOptions.STALL_FAILS)) {
                 fail(new PythonException(message, worker.output().takeStack()));
             } else {

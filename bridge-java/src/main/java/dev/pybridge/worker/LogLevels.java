@@ -1,17 +1,37 @@
 package dev.pybridge.worker;
 
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.ConfigOptions;
 import java.util.HashMap;
-import org.apache.flink.configuration.IllegalConfigurationException;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.ReadableConfig;
+
 /** PyFlink's logging options, which Flink 1.20 does not define, in Python's terms. */
 final class LogLevels {
-    private static final ConfigOption<String> DEFAULT = ConfigOptions.key("python.logging.default.level").stringType().defaultValue("INFO");
-    private static final ConfigOption<Map<String, String>> OVERRIDES = ConfigOptions.key("python.logging.level.overrides").mapType().defaultValue(Map.of());
-    private static final Map<String, Integer> NUMBERS = Map.of("OFF", 100, "CRITICAL", 50, "ERROR", 40, "WARN", 30, "WARNING", 30, "INFO", 20, "DEBUG", 10, "TRACE", 1);
+    private static final ConfigOption<String> DEFAULT =
+            ConfigOptions.key("python.logging.default.level").stringType().defaultValue("INFO");
+    private static final ConfigOption<Map<String, String>> OVERRIDES =
+            ConfigOptions.key("python.logging.level.overrides").mapType().defaultValue(Map.of());
+    private static final Map<String, Integer> NUMBERS =
+            Map.of(
+                    "OFF",
+                    100,
+                    "CRITICAL",
+                    50,
+                    "ERROR",
+                    40,
+                    "WARN",
+                    30,
+                    "WARNING",
+                    30,
+                    "INFO",
+                    20,
+                    "DEBUG",
+                    10,
+                    "TRACE",
+                    1);
 
     private LogLevels() {}
 
@@ -26,7 +46,9 @@ final class LogLevels {
     private static int number(String level) {
         Integer number = NUMBERS.get(level.toUpperCase(Locale.ROOT));
         if (number == null) {
-            throw new IllegalConfigurationException("The Python log level '%s' is none of OFF, ERROR, WARN, INFO, DEBUG and TRACE.", level);
+            throw new IllegalConfigurationException(
+                    "The Python log level '%s' is none of OFF, ERROR, WARN, INFO, DEBUG and TRACE.",
+                    level);
         }
         return number;
     }

@@ -4,10 +4,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.regex.Pattern;
-/** Logs what a worker writes, under its functions' names, and remembers what would explain its end. */
+
+/**
+ * Logs what a worker writes, under its functions' names, and remembers what would explain its end.
+ */
 final class Output {
     static final String STDOUT = "<stdout>";
     static final String STDERR = "<stderr>";
@@ -15,8 +18,11 @@ final class Output {
     private static final Logger LOG = LoggerFactory.getLogger("dev.pybridge.python");
     private static final int TAIL_LINES = 60;
     private static final int LONGEST_KEPT_LINE = 500;
-    private static final Pattern DUMP_LINE = Pattern.compile("|Timeout \\(.*\\)!|(Current t|T)hread 0x.*|  (File \".*|<no Python frame>|\\.\\.\\.)");
-    private static final Pattern OWN_FRAME = Pattern.compile("  File \"(.*/pybridge/(worker|kernels)/.*|<pybridge loop>)\".*|Extension modules: .*");
+    private static final Pattern DUMP_LINE =
+            Pattern.compile(
+                    "|Timeout \\(.*\\)!|(Current t|T)hread 0x.*|  (File \".*|<no Python frame>|\\.\\.\\.)");
+    private static final Pattern OWN_FRAME =
+            Pattern.compile("  File \"(.*/pybridge/(worker|kernels)/.*|<pybridge loop>)\".*");
 
     private final Deque<String> tail = new ArrayDeque<>();
     private final List<String> stack = new ArrayList<>();
@@ -50,7 +56,10 @@ final class Output {
 
     /** The stack that the worker's watchdog dumped last. */
     synchronized String takeStack() {
-        String text = stack.isEmpty() ? "The worker gave no Python stack. Its process may be stopped." : "Python stack (most recent call first):\n" + String.join("\n", stack);
+        String text =
+                stack.isEmpty()
+                        ? "The worker gave no Python stack. Its process may be stopped."
+                        : "Python stack (most recent call first):\n" + String.join("\n", stack);
         stack.clear();
         return text;
     }
@@ -59,21 +68,23 @@ final class Output {
     private synchronized boolean remember(String line) {
         inDump = line.startsWith("Timeout (") || inDump;
         inDump = inDump && DUMP_LINE.matcher(line).matches();
-        boolean isNoise = OWN_FRAME.matcher(line).matches();
         if (inDump) {
             // The main thread, which runs the function, comes last.
             if (line.contains("hread 0x")) {
                 stack.clear();
-            } else if (line.startsWith("  ") && !isNoise) {
+            } else if (line.startsWith("  ") && !OWN_FRAME.matcher(line).matches()) {
                 stack.add(line);
             }
             return false;
         }
-        if (!isNoise) {
+        if (!line.startsWith("Extension modules: ")) {
             if (tail.size() == TAIL_LINES) {
                 tail.removeFirst();
             }
-            tail.addLast(line.length() > LONGEST_KEPT_LINE ? line.substring(0, LONGEST_KEPT_LINE) + "..." : line);
+            tail.addLast(
+                    line.length() > LONGEST_KEPT_LINE
+                            ? line.substring(0, LONGEST_KEPT_LINE) + "..."
+                            : line);
         }
         return true;
     }

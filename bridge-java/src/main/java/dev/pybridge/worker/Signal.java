@@ -1,6 +1,7 @@
 package dev.pybridge.worker;
 
 import java.util.concurrent.Semaphore;
+
 /** Tells one consuming thread that a lease has news. */
 public final class Signal {
     private final Semaphore raised = new Semaphore(0);

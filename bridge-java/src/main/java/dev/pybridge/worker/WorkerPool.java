@@ -1,23 +1,24 @@
 package dev.pybridge.worker;
 
-import java.util.ArrayDeque;
 import dev.pybridge.common.BridgeOptions;
-import java.util.Deque;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import java.io.IOException;
+import dev.pybridge.common.Threads;
 import dev.pybridge.environment.Launch;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import org.apache.flink.configuration.ReadableConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Optional;
-import org.apache.flink.configuration.ReadableConfig;
-import dev.pybridge.common.Threads;
+
 /**
  * The warm workers of this JVM.
  *
- * <p>A used worker is never handed out again. Instead, the end of a lease starts a fresh one, which imports its
- * libraries, connects and waits.
+ * <p>A used worker is never handed out again. Instead, the end of a lease starts a fresh one, which
+ * imports its libraries, connects and waits.
  */
 public final class WorkerPool {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerPool.class);
@@ -57,7 +58,8 @@ public final class WorkerPool {
         all.forEach(WorkerPool::expire);
     }
 
-    static Worker take(Launch launch, ReadableConfig config) throws IOException, InterruptedException {
+    static Worker take(Launch launch, ReadableConfig config)
+            throws IOException, InterruptedException {
         while (true) {
             Optional<Idle> match;
             synchronized (IDLE) {

@@ -1,16 +1,17 @@
 package dev.pybridge.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Files;
+
 import java.io.IOException;
-import java.util.LinkedHashSet;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.Set;
-import org.junit.jupiter.api.Test;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi;
 import org.apache.beam.model.jobmanagement.v1.ArtifactApi;
 import org.apache.beam.vendor.grpc.v1p60p1.com.google.protobuf.DescriptorProtos.FileDescriptorSet;
 import org.apache.beam.vendor.grpc.v1p60p1.com.google.protobuf.Descriptors.FileDescriptor;
+import org.junit.jupiter.api.Test;
 
 /** The worker's descriptor set is committed, so that its Python package builds without Maven. */
 class DescriptorsTest {
@@ -20,11 +21,14 @@ class DescriptorsTest {
         addWithImports(BeamFnApi.getDescriptor(), files);
         addWithImports(ArtifactApi.getDescriptor(), files);
         FileDescriptorSet.Builder set = FileDescriptorSet.newBuilder();
-        // Extensions only annotate the definitions, and protobuf 4.23 for Python cannot register them.
+        // Extensions only annotate the definitions, and protobuf 4.23 for Python cannot register
+        // them.
         files.forEach(file -> set.addFile(file.toProto().toBuilder().clearExtension()));
         Path fresh = Files.write(Path.of("target/beam.pb"), set.build().toByteArray());
 
-        assertThat(Path.of("../python-worker/src/pybridge/worker/beam.pb")).as("After changing Beam's version, copy %s here", fresh.toAbsolutePath()).hasSameBinaryContentAs(fresh);
+        assertThat(Path.of("../python-worker/src/pybridge/worker/beam.pb"))
+                .as("After changing Beam's version, copy %s here", fresh.toAbsolutePath())
+                .hasSameBinaryContentAs(fresh);
     }
 
     private static void addWithImports(FileDescriptor file, Set<FileDescriptor> files) {

@@ -1,33 +1,46 @@
 package dev.pybridge.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import java.util.Arrays;
+
+import dev.pybridge.common.PythonException;
+import dev.pybridge.it.support.Job;
+import dev.pybridge.it.support.Project;
+import dev.pybridge.it.support.Pythons;
 import java.io.File;
 import java.io.IOException;
-import dev.pybridge.it.support.Job;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.api.Named;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.nio.file.Path;
-import dev.pybridge.it.support.Project;
-import dev.pybridge.common.PythonException;
-import dev.pybridge.it.support.Pythons;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
-import java.util.function.UnaryOperator;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** The cases in resources/conformance. Each has a query, and its rows or the texts that its error must hold. */
+/**
+ * The cases in resources/conformance. Each has a query, and its rows or the texts that its error
+ * must hold.
+ */
 class ConformanceIT {
     private static final Path CASES = Project.RESOURCES.resolve("conformance");
 
     static Stream<Named<JsonNode>> cases() throws IOException {
         List<Named<JsonNode>> cases = new ArrayList<>();
         for (File file : Arrays.stream(CASES.toFile().listFiles(File::isFile)).sorted().toList()) {
-            new ObjectMapper().readTree(file).forEach(spec -> cases.add(Named.of(file.getName() + ": " + spec.get("name").asText(), spec)));
+            new ObjectMapper()
+                    .readTree(file)
+                    .forEach(
+                            spec ->
+                                    cases.add(
+                                            Named.of(
+                                                    file.getName()
+                                                            + ": "
+                                                            + spec.get("name").asText(),
+                                                    spec)));
         }
         assertThat(cases).hasSize(137);
         return cases.stream();
@@ -46,20 +59,45 @@ class ConformanceIT {
     }
 
     private static void check(JsonNode spec, Path python) {
-        Job job = new Job().set("python.executable", python).set("python.files", CASES.resolve("functions")).set("execution.runtime-mode", spec.path("batch").asBoolean() ? "batch" : "streaming");
+        Job job =
+                new Job()
+                        .set("python.executable", python)
+                        .set("python.files", CASES.resolve("functions"))
+                        .set(
+                                "execution.runtime-mode",
+                                spec.path("batch").asBoolean() ? "batch" : "streaming");
         UnaryOperator<String> expand = text -> text.replace("${tmp}", job.folder().toString());
-        spec.path("options").properties().forEach(option -> job.set(option.getKey(), expand.apply(option.getValue().asText())));
-        spec.path("functions").properties().forEach(function -> job.execute("CREATE TEMPORARY SYSTEM FUNCTION `%s` AS '%s' LANGUAGE PYTHON".formatted(function.getKey(), function.getValue().asText())));
-        String script = expand.apply(String.join(";", texts(spec.path("setup"))) + ";" + String.join(" ", texts(spec.get("query"))));
+        spec.path("options")
+                .properties()
+                .forEach(
+                        option ->
+                                job.set(option.getKey(), expand.apply(option.getValue().asText())));
+        spec.path("functions")
+                .properties()
+                .forEach(
+                        function ->
+                                job.execute(
+                                        "CREATE TEMPORARY SYSTEM FUNCTION `%s` AS '%s' LANGUAGE PYTHON"
+                                                .formatted(
+                                                        function.getKey(),
+                                                        function.getValue().asText())));
+        String script =
+                expand.apply(
+                        String.join(";", texts(spec.path("setup")))
+                                + ";"
+                                + String.join(" ", texts(spec.get("query"))));
         if (spec.has("rows")) {
             assertThat(job.rows(script)).isEqualTo(texts(spec.get("rows")));
         } else {
             PythonException error = job.failure(script);
-            assertThat(error.getMessage() + "\n" + error.getCause()).contains(texts(spec.get("error")));
+            assertThat(error.getMessage() + "\n" + error.getCause())
+                    .contains(texts(spec.get("error")));
         }
     }
 
     private static List<String> texts(JsonNode node) {
-        return node.isTextual() ? List.of(node.asText()) : StreamSupport.stream(node.spliterator(), false).map(JsonNode::asText).toList();
+        return node.isTextual()
+                ? List.of(node.asText())
+                : StreamSupport.stream(node.spliterator(), false).map(JsonNode::asText).toList();
     }
 }

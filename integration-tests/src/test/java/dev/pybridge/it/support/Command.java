@@ -1,12 +1,14 @@
 package dev.pybridge.it.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
 /** A process with its output in files. Closing it ends it and its children. */
 public final class Command implements AutoCloseable {
     private final Path out = Project.scratch().resolve("out");
@@ -14,7 +16,11 @@ public final class Command implements AutoCloseable {
     private final Process process;
 
     private Command(Map<String, String> variables, Object... words) {
-        ProcessBuilder builder = new ProcessBuilder(Arrays.stream(words).map(Object::toString).toList()).directory(out.getParent().toFile()).redirectOutput(out.toFile()).redirectError(err.toFile());
+        ProcessBuilder builder =
+                new ProcessBuilder(Arrays.stream(words).map(Object::toString).toList())
+                        .directory(out.getParent().toFile())
+                        .redirectOutput(out.toFile())
+                        .redirectError(err.toFile());
         builder.environment().put("JAVA_HOME", Project.JAVA_HOME);
         builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         builder.environment().put("PYTHONDONTWRITEBYTECODE", "");
@@ -32,12 +38,17 @@ public final class Command implements AutoCloseable {
     }
 
     public static Command pybridge(Object... words) {
-        return start(Map.of(), Stream.concat(Stream.of(Project.ROOT.resolve("bin/pybridge")), Arrays.stream(words)).toArray());
+        return start(
+                Map.of(),
+                Stream.concat(Stream.of(Project.ROOT.resolve("bin/pybridge")), Arrays.stream(words))
+                        .toArray());
     }
 
     public int status() {
         try (this) {
-            assertThat(Project.unchecked(() -> process.waitFor(8, TimeUnit.MINUTES))).as("%s%n%s", out(), err()).isTrue();
+            assertThat(Project.unchecked(() -> process.waitFor(8, TimeUnit.MINUTES)))
+                    .as("%s%n%s", out(), err())
+                    .isTrue();
             return process.exitValue();
         }
     }

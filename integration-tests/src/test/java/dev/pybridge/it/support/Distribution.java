@@ -1,12 +1,13 @@
 package dev.pybridge.it.support;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.flink.util.FileUtils;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.apache.flink.util.FileUtils;
+
 /** A copy of the Flink distribution in PyPI's apache-flink, and a standalone cluster of it. */
 public final class Distribution implements AutoCloseable {
     public static final List<String> VERSIONS = List.of("2.3.0", "1.20.3");
@@ -21,8 +22,17 @@ public final class Distribution implements AutoCloseable {
         this.version = version;
         Path stock = Pythons.sitePackages(Pythons.pyFlink(version)).resolve("pyflink");
         Command.run("cp", "-R", stock.resolve("bin"), stock.resolve("conf"), home);
-        Command.run("cp", "-Rl", stock.resolve("lib"), stock.resolve("opt"), stock.resolve("plugins"), home);
-        Command.run("cp", Project.JARS.resolve("flink-sql-gateway-" + version + ".jar"), home.resolve("opt"));
+        Command.run(
+                "cp",
+                "-Rl",
+                stock.resolve("lib"),
+                stock.resolve("opt"),
+                stock.resolve("plugins"),
+                home);
+        Command.run(
+                "cp",
+                Project.JARS.resolve("flink-sql-gateway-" + version + ".jar"),
+                home.resolve("opt"));
         Command.run("chmod", "-R", "u+x", home.resolve("bin"));
         Command.run("mkdir", home.resolve("log"), home.resolve("tmp"));
     }
@@ -34,15 +44,39 @@ public final class Distribution implements AutoCloseable {
     }
 
     public Distribution withFlinkPython() {
-        Command.run("cp", home.resolve("opt/flink-python-" + version + ".jar"), home.resolve("lib"));
+        Command.run(
+                "cp", home.resolve("opt/flink-python-" + version + ".jar"), home.resolve("lib"));
         return this;
     }
 
     /** Adds to Flink's stock configuration, whose JVM options stay. */
     public Distribution start(int taskManagerCount, String... options) {
         Path file = home.resolve("conf/config.yaml");
-        String stockOptions = Project.read(file).lines().filter(line -> line.contains("all: --add")).map(line -> "env.java.opts." + line.strip()).findFirst().orElseThrow();
-        Project.write(file, String.join("\n", stockOptions + " -XX:TieredStopAtLevel=1", "jobmanager.rpc.address: localhost", "jobmanager.rpc.port: " + Project.freePort(), "jobmanager.bind-host: localhost", "taskmanager.bind-host: localhost", "taskmanager.host: localhost", "rest.address: localhost", "rest.bind-address: localhost", "rest.port: " + restPort, "jobmanager.memory.process.size: 1600m", "taskmanager.memory.process.size: 1728m", "io.tmp.dirs: " + home.resolve("tmp"), "python.executable: " + Pythons.plain(), String.join("\n", options)));
+        String stockOptions =
+                Project.read(file)
+                        .lines()
+                        .filter(line -> line.contains("all: --add"))
+                        .map(line -> "env.java.opts." + line.strip())
+                        .findFirst()
+                        .orElseThrow();
+        Project.write(
+                file,
+                String.join(
+                        "\n",
+                        stockOptions + " -XX:TieredStopAtLevel=1",
+                        "jobmanager.rpc.address: localhost",
+                        "jobmanager.rpc.port: " + Project.freePort(),
+                        "jobmanager.bind-host: localhost",
+                        "taskmanager.bind-host: localhost",
+                        "taskmanager.host: localhost",
+                        "rest.address: localhost",
+                        "rest.bind-address: localhost",
+                        "rest.port: " + restPort,
+                        "jobmanager.memory.process.size: 1600m",
+                        "taskmanager.memory.process.size: 1728m",
+                        "io.tmp.dirs: " + home.resolve("tmp"),
+                        "python.executable: " + Pythons.plain(),
+                        String.join("\n", options)));
         jobManager = script("jobmanager.sh", "start-foreground");
         for (int i = 0; i < taskManagerCount; i++) {
             taskManagers.add(script("taskmanager.sh", "start-foreground"));
@@ -52,17 +86,31 @@ public final class Distribution implements AutoCloseable {
     }
 
     public Command script(String name, Object... arguments) {
-        return Command.start(Map.of("FLINK_PID_DIR", home.toString(), "FLINK_ENV_PID_DIR", home.toString()), Stream.concat(Stream.of(home.resolve("bin/" + name)), Arrays.stream(arguments)).toArray());
+        return Command.start(
+                Map.of("FLINK_PID_DIR", home.toString(), "FLINK_ENV_PID_DIR", home.toString()),
+                Stream.concat(Stream.of(home.resolve("bin/" + name)), Arrays.stream(arguments))
+                        .toArray());
     }
 
     /** Runs a PyFlink program on its embedded Flink, with this distribution's lib folder. */
     public Command program(Object... arguments) {
-        return Command.start(Map.of("FLINK_LIB_DIR", home.resolve("lib").toString(), "FLINK_LOG_DIR", home.resolve("log").toString(), "JVM_ARGS", "-XX:TieredStopAtLevel=1"), Stream.concat(Stream.of(Pythons.pyFlink(version)), Arrays.stream(arguments)).toArray());
+        return Command.start(
+                Map.of(
+                        "FLINK_LIB_DIR",
+                        home.resolve("lib").toString(),
+                        "FLINK_LOG_DIR",
+                        home.resolve("log").toString(),
+                        "JVM_ARGS",
+                        "-XX:TieredStopAtLevel=1"),
+                Stream.concat(Stream.of(Pythons.pyFlink(version)), Arrays.stream(arguments))
+                        .toArray());
     }
 
     /** Points a job of the test's own JVM at this cluster. */
     public Job remote(Job job) {
-        return job.set("execution.target", "remote").set("rest.address", "localhost").set("rest.port", restPort);
+        return job.set("execution.target", "remote")
+                .set("rest.address", "localhost")
+                .set("rest.port", restPort);
     }
 
     @Override

@@ -1,10 +1,12 @@
 package dev.pybridge.it.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Files;
+
 import java.io.InputStream;
-import org.slf4j.LoggerFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import org.slf4j.LoggerFactory;
+
 /** What the embedded cluster has logged since this was created. */
 public final class Log {
     private static final Path FILE = Path.of("target/flink.log");
@@ -17,11 +19,12 @@ public final class Log {
     }
 
     public String text() {
-        return Project.unchecked(() -> {
-            try (InputStream in = Files.newInputStream(FILE)) {
-                in.skipNBytes(start);
-                return new String(in.readAllBytes(), UTF_8);
-            }
-        });
+        return Project.unchecked(
+                () -> {
+                    try (InputStream in = Files.newInputStream(FILE)) {
+                        in.skipNBytes(start);
+                        return new String(in.readAllBytes(), UTF_8);
+                    }
+                });
     }
 }

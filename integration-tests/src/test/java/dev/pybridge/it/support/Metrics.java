@@ -1,17 +1,18 @@
 package dev.pybridge.it.support;
 
 import java.util.Arrays;
+import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
-import java.util.Map;
 import org.apache.flink.metrics.Meter;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.metrics.MetricConfig;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.reporter.MetricReporter;
 import org.apache.flink.metrics.reporter.MetricReporterFactory;
-import java.util.Properties;
+
 /** Remembers the newest metric of each name that the embedded cluster registers. */
 public final class Metrics implements MetricReporterFactory, MetricReporter {
     private static final Map<String, Metric> ALL = new ConcurrentHashMap<>();
@@ -19,7 +20,11 @@ public final class Metrics implements MetricReporterFactory, MetricReporter {
     /** The value of a metric, by its name within an operator's group. */
     public static Number value(String name) {
         Metric metric = ALL.get(name);
-        return metric instanceof Counter counter ? (Number) counter.getCount() : metric instanceof Meter meter ? (Number) meter.getCount() : metric == null ? null : (Number) ((Gauge<?>) metric).getValue();
+        return metric instanceof Counter counter
+                ? (Number) counter.getCount()
+                : metric instanceof Meter meter
+                        ? (Number) meter.getCount()
+                        : metric == null ? null : (Number) ((Gauge<?>) metric).getValue();
     }
 
     @Override
@@ -31,7 +36,9 @@ public final class Metrics implements MetricReporterFactory, MetricReporter {
     public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
         String[] scope = group.getScopeComponents();
         if (group.getAllVariables().containsKey("<operator_name>") && scope.length > 6) {
-            ALL.put(String.join(".", Arrays.copyOfRange(scope, 6, scope.length)) + "." + name, metric);
+            ALL.put(
+                    String.join(".", Arrays.copyOfRange(scope, 6, scope.length)) + "." + name,
+                    metric);
         }
     }
 

@@ -2,17 +2,19 @@ package dev.pybridge.it.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Assumptions;
-import java.util.concurrent.Callable;
-import java.nio.file.Files;
+
 import java.io.IOException;
 import java.net.InetAddress;
-import java.time.Instant;
-import java.util.concurrent.locks.LockSupport;
-import java.nio.file.Path;
 import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Assumptions;
+
 /** Where things are, and what to do when a tool is not. */
 public final class Project {
     public static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
@@ -22,7 +24,8 @@ public final class Project {
     public static final String FLINK_VERSION = System.getProperty("it.flink.version");
 
     /** For every Flink that runs in a process of its own. */
-    public static final String JAVA_HOME = System.getProperty("it.java.home", System.getProperty("java.home"));
+    public static final String JAVA_HOME =
+            System.getProperty("it.java.home", System.getProperty("java.home"));
 
     private Project() {}
 
@@ -36,36 +39,49 @@ public final class Project {
     }
 
     public static Path scratch() {
-        return unchecked(() -> Files.createTempDirectory(Files.createDirectories(Path.of("target/scratch").toAbsolutePath()), "t"));
+        return unchecked(
+                () ->
+                        Files.createTempDirectory(
+                                Files.createDirectories(Path.of("target/scratch").toAbsolutePath()),
+                                "t"));
     }
 
     public static Path write(Path file, String text) {
-        return unchecked(() -> Files.writeString(Files.createDirectories(file.getParent()).resolve(file.getFileName()), text));
+        return unchecked(
+                () ->
+                        Files.writeString(
+                                Files.createDirectories(file.getParent())
+                                        .resolve(file.getFileName()),
+                                text));
     }
 
     public static String read(Path file) {
-        return unchecked(() -> Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8) : "");
+        return unchecked(
+                () -> Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8) : "");
     }
 
     /** The entries are names and contents, in turn. */
     public static Path zip(Path file, String... entries) {
-        return unchecked(() -> {
-            try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file))) {
-                for (int i = 0; i < entries.length; i += 2) {
-                    zip.putNextEntry(new ZipEntry(entries[i]));
-                    zip.write(entries[i + 1].getBytes(UTF_8));
-                }
-            }
-            return file;
-        });
+        return unchecked(
+                () -> {
+                    try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file))) {
+                        for (int i = 0; i < entries.length; i += 2) {
+                            zip.putNextEntry(new ZipEntry(entries[i]));
+                            zip.write(entries[i + 1].getBytes(UTF_8));
+                        }
+                    }
+                    return file;
+                });
     }
 
     public static int freePort() {
-        return unchecked(() -> {
-            try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-                return socket.getLocalPort();
-            }
-        });
+        return unchecked(
+                () -> {
+                    try (ServerSocket socket =
+                            new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                        return socket.getLocalPort();
+                    }
+                });
     }
 
     public static void await(String what, int seconds, Callable<Boolean> condition) {

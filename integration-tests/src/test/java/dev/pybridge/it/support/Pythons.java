@@ -1,11 +1,13 @@
 package dev.pybridge.it.support;
 
-import java.util.concurrent.ConcurrentHashMap;
-import dev.pybridge.environment.Interpreter;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.function.Predicate;
 import dev.pybridge.common.PythonException;
+import dev.pybridge.environment.Interpreter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+
 /** Virtual environments for the tests, made on first use under target/. */
 public final class Pythons {
     private static final Path WORKER = Project.ROOT.resolve("python-worker");
@@ -13,7 +15,10 @@ public final class Pythons {
 
     private Pythons() {}
 
-    /** The locked packages, and no PyFlink, on the version in {@code it.python} or any supported one. */
+    /**
+     * The locked packages, and no PyFlink, on the version in {@code it.python} or any supported
+     * one.
+     */
     public static Path plain() {
         return locked(System.getProperty("it.python", "3\\.(9|1[0-3])"));
     }
@@ -23,29 +28,59 @@ public final class Pythons {
     }
 
     public static Path oldest() {
-        return environment("oldest", "3.9", Project.read(WORKER.resolve("requirements-oldest.txt")));
+        return environment(
+                "oldest", "3.9", Project.read(WORKER.resolve("requirements-oldest.txt")));
     }
 
     /** Stock PyFlink, with the packages that it pins. */
     public static Path pyFlink(String flinkVersion) {
-        return environment("pyflink-" + flinkVersion, flinkVersion.startsWith("1.") ? "3.10" : "3\\.(9|1[0-2])", "apache-flink==" + flinkVersion + "\npy4j==0.10.9.7\nsetuptools<81\n");
+        return environment(
+                "pyflink-" + flinkVersion,
+                flinkVersion.startsWith("1.") ? "3.10" : "3\\.(9|1[0-2])",
+                "apache-flink==" + flinkVersion + "\npy4j==0.10.9.7\nsetuptools<81\n");
+    }
+
+    /** A folder with pytest and Hypothesis, for PYTHONPATH. */
+    public static synchronized Path testTools(Path python) {
+        Path tools = python.getParent().resolveSibling("test-tools");
+        if (!Files.exists(tools)) {
+            Command.run(
+                    python,
+                    "-m",
+                    "pip",
+                    "install",
+                    "--no-compile",
+                    "--target",
+                    tools,
+                    "pytest>=8,<10",
+                    "hypothesis>=6.100,<7");
+        }
+        return tools;
     }
 
     public static Path sitePackages(Path python) {
-        return Path.of(Command.run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip());
+        return Path.of(
+                Command.run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
+                        .strip());
     }
 
     /** The version is a pattern. */
     public static Interpreter base(String version) {
-        return BASES.computeIfAbsent(version, pattern -> {
-            Predicate<Interpreter> matches = python -> python.version().matches(pattern + "\\..*");
-            try {
-                return Interpreter.locate("python3").flatMap(Interpreter::probe).filter(matches).orElseGet(() -> Interpreter.find(matches, pattern));
-            } catch (PythonException e) {
-                Project.require(false, "Python " + pattern);
-                throw e;
-            }
-        });
+        return BASES.computeIfAbsent(
+                version,
+                pattern -> {
+                    Predicate<Interpreter> matches =
+                            python -> python.version().matches(pattern + "\\..*");
+                    try {
+                        return Interpreter.locate("python3")
+                                .flatMap(Interpreter::probe)
+                                .filter(matches)
+                                .orElseGet(() -> Interpreter.find(matches, pattern));
+                    } catch (PythonException e) {
+                        Project.require(false, "Python " + pattern);
+                        throw e;
+                    }
+                });
     }
 
     private static synchronized Path environment(String name, String version, String requirements) {
@@ -54,7 +89,14 @@ public final class Pythons {
         Path python = folder.resolve("bin/python");
         if (!Project.read(folder.resolve("installed.txt")).equals(requirements)) {
             Command.run(base.path(), "-m", "venv", "--clear", folder);
-            Command.run(python, "-m", "pip", "install", "--no-compile", "-r", Project.write(folder.resolve("wanted.txt"), requirements));
+            Command.run(
+                    python,
+                    "-m",
+                    "pip",
+                    "install",
+                    "--no-compile",
+                    "-r",
+                    Project.write(folder.resolve("wanted.txt"), requirements));
             Project.write(folder.resolve("installed.txt"), requirements);
         }
         return python;

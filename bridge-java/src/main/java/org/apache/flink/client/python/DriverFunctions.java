@@ -1,22 +1,26 @@
 package org.apache.flink.client.python;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.flink.client.python.PythonEnvUtils;
-import org.apache.flink.table.functions.python.PythonFunction;
-import org.apache.flink.client.python.PythonFunctionFactory;
 import org.apache.flink.api.python.shaded.py4j.GatewayServer;
 import org.apache.flink.api.python.shaded.py4j.Py4JException;
+import org.apache.flink.table.functions.python.PythonFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Asks a PyFlink program for a function, as stock does. Here because flink-python's gateway is package-private. */
+/**
+ * Asks a PyFlink program for a function, as stock does. Here because flink-python's gateway is
+ * package-private.
+ */
 final class DriverFunctions {
     private static final Logger LOG = LoggerFactory.getLogger(DriverFunctions.class);
 
     private DriverFunctions() {}
 
-    /** Empty without a program, or if it cannot load the function. A worker then can, or explains why not. */
+    /**
+     * Empty without a program, or if it cannot load the function. A worker then can, or explains
+     * why not.
+     */
     static Optional<PythonFunction> resolve(String name) {
         GatewayServer gateway = PythonEnvUtils.getGatewayServer();
         int dot = name.lastIndexOf('.');
@@ -24,8 +28,14 @@ final class DriverFunctions {
             return Optional.empty();
         }
         try {
-            return Optional.ofNullable((PythonFunctionFactory) ((Map<?, ?>) gateway.getGateway().getEntryPoint()).get("PythonFunctionFactory"))
-                .map(program -> program.getPythonFunction(name.substring(0, dot), name.substring(dot + 1)));
+            return Optional.ofNullable(
+                            (PythonFunctionFactory)
+                                    ((Map<?, ?>) gateway.getGateway().getEntryPoint())
+                                            .get("PythonFunctionFactory"))
+                    .map(
+                            program ->
+                                    program.getPythonFunction(
+                                            name.substring(0, dot), name.substring(dot + 1)));
         } catch (Py4JException e) {
             LOG.info("The PyFlink program could not load {}, so a worker will.", name, e);
             return Optional.empty();

@@ -1,18 +1,21 @@
 package org.apache.flink.client.python;
 
 import dev.pybridge.common.Installation;
-import org.apache.flink.table.functions.python.PythonFunction;
-import org.apache.flink.configuration.ReadableConfig;
 import dev.pybridge.function.Resolver;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.functions.python.PythonFunction;
+
 /**
- * Takes the place of flink-python's interface of this name, which resolves {@code CREATE FUNCTION ... LANGUAGE
- * PYTHON}. PyFlink programs implement it over py4j.
+ * Takes the place of flink-python's interface of this name, which resolves {@code CREATE FUNCTION
+ * ... LANGUAGE PYTHON}. PyFlink programs implement it over py4j.
  */
 public interface PythonFunctionFactory {
     PythonFunction getPythonFunction(String moduleName, String objectName);
 
-    static PythonFunction getPythonFunction(String name, ReadableConfig config, ClassLoader classLoader) {
+    static PythonFunction getPythonFunction(
+            String name, ReadableConfig config, ClassLoader classLoader) {
         Installation.require(Installation.flinkPythonProblem());
-        return DriverFunctions.resolve(name).orElseGet(() -> (PythonFunction) Resolver.named(name, config).toFlink());
+        return DriverFunctions.resolve(name)
+                .orElseGet(() -> (PythonFunction) Resolver.named(name, config).toFlink());
     }
 }

@@ -1,15 +1,23 @@
 package org.apache.flink.table.runtime.operators.python.scalar;
 
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.runtime.generated.GeneratedProjection;
-import org.apache.flink.table.functions.python.PythonFunctionInfo;
 import dev.pybridge.operator.PythonOperator;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.functions.python.PythonFunctionInfo;
+import org.apache.flink.table.runtime.generated.GeneratedProjection;
 import org.apache.flink.table.types.logical.RowType;
+
 /** Takes the place of flink-python's operator for scalar functions in thread mode. */
 public final class EmbeddedPythonScalarFunctionOperator extends PythonOperator {
     private static final long serialVersionUID = 1L;
 
-    public EmbeddedPythonScalarFunctionOperator(Configuration config, PythonFunctionInfo[] functions, RowType inputType, RowType argumentType, RowType resultType, int[] arguments, GeneratedProjection forwarded) {
+    public EmbeddedPythonScalarFunctionOperator(
+            Configuration config,
+            PythonFunctionInfo[] functions,
+            RowType inputType,
+            RowType argumentType,
+            RowType resultType,
+            int[] arguments,
+            GeneratedProjection forwarded) {
         super(config, functions, inputType, argumentType, forwarded);
     }
 }

@@ -1,0 +1,82 @@
+package dev.pybridge.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pybridge.it.support.Command;
+import dev.pybridge.it.support.Distribution;
+import dev.pybridge.it.support.Project;
+import dev.pybridge.it.support.Pythons;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** PyFlink programs, with nothing changed but our jar in their lib folder. */
+class PyFlinkIT {
+    private static final Path PROGRAMS = Project.RESOURCES.resolve("programs");
+
+    @ParameterizedTest
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    void aProgramRunsUnchanged(String version) {
+        try (Distribution flink = new Distribution(version).withBridge()) {
+            List<String> lines =
+                    flink.program("-B", PROGRAMS.resolve("features.py")).succeed().lines().toList();
+            assertThat(lines)
+                    .contains(
+                            "closures [[13, -1, True], [16, -2, True]]",
+                            "rows [[2, 'A'], [2, 'B'], [4, 'C']]",
+                            "mixed 2");
+            assertThat(lines.contains("async [[101], [102]]")).isEqualTo(version.startsWith("2."));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    void savepointsGoFromStockToTheBridgeAndBack(String version) {
+        Path folder = Project.scratch();
+        try (Distribution stock = new Distribution(version);
+                Distribution bridge = new Distribution(version).withBridge()) {
+            Path program = PROGRAMS.resolve("resume.py");
+            String first = lastLine(stock.program(program, folder).succeed());
+            stock.program(
+                            program,
+                            folder,
+                            lastLine(bridge.program(program, folder, first).succeed()))
+                    .succeed();
+        }
+        // Each row has the count so far, which only restored state can keep right.
+        List<String> rows =
+                Arrays.stream(
+                                folder.resolve("out")
+                                        .toFile()
+                                        .listFiles(file -> file.getName().startsWith("part-")))
+                        .flatMap(part -> Project.read(part.toPath()).lines())
+                        .toList();
+        assertThat(rows)
+                .hasSizeGreaterThanOrEqualTo(6)
+                .containsExactlyInAnyOrderElementsOf(
+                        IntStream.rangeClosed(1, rows.size())
+                                .mapToObj(i -> (i + 1) / 2 + "," + i)
+                                .toList());
+    }
+
+    @Test
+    void aPickleFromAnotherPythonIsRefusedWithBothVersions() {
+        try (Distribution flink = new Distribution("1.20.3").withBridge()) {
+            Command program =
+                    flink.program(PROGRAMS.resolve("other_python.py"), Pythons.locked("3.12"));
+            assertThat(program.status()).isNotZero();
+            assertThat(program.err())
+                    .containsPattern(
+                            "pickled by Python 3\\.10\\.\\d+, but the worker .* is Python 3\\.12\\.");
+            assertThat(program.out()).doesNotContain("+I");
+        }
+    }
+
+    private static String lastLine(String output) {
+        return output.lines().reduce((earlier, later) -> later).orElseThrow();
+    }
+}
