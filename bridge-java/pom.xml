@@ -317,6 +317,7 @@
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/versions/**</exclude>
                     <exclude>META-INF/maven/**</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
                     <exclude>**/*.proto</exclude>
                     <exclude>codegen/**</exclude>

@@ -29,6 +29,9 @@ class PandasKernel(VectorizedKernel):
         exact = risky and any(each.codec.exceeds_floats(each.array) for each in columns)
         return [to_pandas(each.codec, each.array, exact) if isinstance(each, Column) else each for each in arguments]
 
+    def _column(self, values: list[Any]) -> Any:
+        return pd.Series(values, dtype=object if isinstance(values[0], str) else None)
+
     def _scalar(self, result: Any, count: int, budget: Budget) -> pa.Array:
         if not isinstance(result, _COLUMNS) or getattr(result, "ndim", 1) == 0:
             raise ResultError(f"it returned {shown(result)}; return a Series with one result per input.")

@@ -16,7 +16,11 @@ from pybridge.kernels.kernel import Column, Emit, Kernel, Literal
 
 class VectorizedKernel(Kernel):
     def _run(self, arguments: Sequence[Any], count: int, emit: Emit) -> None:
-        result = self.function(*(each.value if isinstance(each, Literal) else each for each in arguments))
+        values = [each.value if isinstance(each, Literal) else each for each in arguments]
+        if values and all(isinstance(each, Literal) for each in arguments):
+            # The function needs one column to tell it the number of rows.
+            values[0] = self._column([values[0]] * count)
+        result = self.function(*values)
         # What Arrow's offsets can address.
         budget = Budget(2**31 - 1)
         if self.call.is_table:
@@ -24,6 +28,9 @@ class VectorizedKernel(Kernel):
             self._deliver(columns, np.cumsum(lengths, dtype=np.int32), _measured, emit)
         else:
             self._deliver([self._scalar(result, count, budget)], None, _measured, emit)
+
+    def _column(self, values: list[Any]) -> Any:
+        raise NotImplementedError
 
     def _scalar(self, result: Any, count: int, budget: Budget) -> pa.Array:
         raise NotImplementedError
@@ -45,6 +52,9 @@ def _measured(codec: Codec, array: pa.Array, budget: Budget) -> pa.Array:
 class ArrowKernel(VectorizedKernel):
     def prepare(self, arguments: Sequence[Column | Literal]) -> list[Any]:
         return [each.codec.to_arrow(each.array) if isinstance(each, Column) else each for each in arguments]
+
+    def _column(self, values: list[Any]) -> Any:
+        return pa.array(values)
 
     def _scalar(self, result: Any, count: int, budget: Budget) -> pa.Array:
         if isinstance(result, np.ndarray) and result.ndim == 1:

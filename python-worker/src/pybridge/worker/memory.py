@@ -13,16 +13,14 @@ LARGE_BATCH = 1000
 
 
 @functools.cache
-def prepare_for_large_batches() -> object:
-    """A batch makes many objects that die together. Costs about 8 MB, which a quiet worker is spared."""
+def prepare_for_large_batches() -> None:
+    """A batch makes many objects that die together."""
     # They would set off one collection after another.
     gc.freeze()
     if threshold := gc.get_threshold()[0]:
         gc.set_threshold(max(threshold, 50_000))
-    # Their memory would go back to the kernel after each batch, and be faulted in again by the next. glibc stops
-    # that once it has freed a block this large, and Python's allocator keeps an arena that has one live object.
+    # Once it has freed a block this large, glibc stops handing each batch's buffers back to the kernel.
     np.empty(16 << 20, np.uint8)
-    return [bytes(400) for _ in range(16_000)][::100]
 
 
 def resident_bytes() -> int:

@@ -32,7 +32,7 @@ tables.execute_sql("CREATE TEMPORARY FUNCTION negate AS 'beside.negate' LANGUAGE
 show("closures", tables.sql_query(f"SELECT adder(n), negate(n), on_bridge(n) FROM {numbers}"))
 
 pair = "ROW<n BIGINT, s STRING>"
-shout = udf(lambda row: Row(row.n, row.s.upper()), result_type=pair)
+shout = udf(lambda row: Row(n=row[0], s=row.s.upper()), result_type=pair)
 frame = udf(lambda rows: pd.concat([rows.n * 2, rows.s], axis=1), result_type=pair, func_type="pandas")
 words = udtf(lambda row: [(row[0], word) for word in row[1].split()], result_types=["BIGINT", "STRING"])
 show("rows", numbers.map(shout).map(frame).flat_map(words))

@@ -4,6 +4,7 @@ import sys
 import time
 from pathlib import Path
 
+from pyflink.java_gateway import get_gateway
 from pyflink.table import EnvironmentSettings, TableEnvironment
 from pyflink.table.udf import udf, udtf
 
@@ -31,4 +32,6 @@ job = tables.execute_sql(
 while len(list(folder.glob("out/part-*"))) <= parts:
     job.get_job_status().result()  # Raises once a failed job has taken its cluster down.
     time.sleep(0.1)
-print(job.stop_with_savepoint(False, folder.as_uri()).result())
+# PyFlink's own stop_with_savepoint calls a method that Flink 2 no longer has.
+canonical = get_gateway().jvm.org.apache.flink.core.execution.SavepointFormatType.CANONICAL
+print(job._j_job_client.stopWithSavepoint(False, folder.as_uri(), canonical).get())

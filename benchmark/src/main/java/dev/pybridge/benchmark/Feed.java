@@ -122,7 +122,7 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             boolean done =
                     mode == Mode.VERIFY || mode == Mode.FIRST_ROW
                             ? count == rows.length
-                            : --untilMark == 0 && mark();
+                            : (--untilMark == 0 && mark());
             return done ? InputStatus.END_OF_INPUT : InputStatus.MORE_AVAILABLE;
         }
 

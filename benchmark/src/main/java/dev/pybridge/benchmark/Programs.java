@@ -45,18 +45,14 @@ final class Programs {
     /** Splits strings in a PyFlink program, with or without our jar in its lib folder. */
     static Map<String, Double> pyFlink(boolean bridge, Mode mode)
             throws IOException, InterruptedException {
-        Path lib = SCRATCH.resolve("lib");
-        FileUtils.deleteDirectory(lib.toFile());
-        Files.createDirectories(lib);
+        Path home = SCRATCH.resolve("flink");
+FileUtils.deleteDirectory(home.toFile());
+Path lib = Files.createDirectories(home.resolve("lib"));
+Path installed = Path.of(output(Engine.PYTHON, "-c", "import pyflink; print(pyflink.__path__[0])"));
+for (String folder : List.of("bin", "conf", "opt")) { Files.createSymbolicLink(home.resolve(folder), installed.resolve(folder)); }
         List<Path> jars = new ArrayList<>(List.of(SCRATCH.resolve("benchmark.jar")));
         try (Stream<Path> stock =
-                Files.list(
-                        Path.of(
-                                output(
-                                        Engine.PYTHON,
-                                        "-c",
-                                        "import pyflink; print(pyflink.__path__[0])"),
-                                "lib"))) {
+                Files.list(installed.resolve("lib"))) {
             stock.forEach(jars::add);
         }
         if (bridge) {
@@ -79,7 +75,7 @@ final class Programs {
         command.add("--");
         command.addAll(splitJob(mode));
         ProcessBuilder builder = new ProcessBuilder(command);
-        builder.environment().put("FLINK_LIB_DIR", lib.toString());
+        builder.environment().put("FLINK_HOME", home.toString());
         return Engine.runProgram(builder);
     }
 

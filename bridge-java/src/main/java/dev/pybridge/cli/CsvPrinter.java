@@ -37,7 +37,12 @@ final class CsvPrinter implements Printer {
                     cells -> {
                         csv.writeStartArray();
                         for (String cell : cells) {
-                            csv.writeString(cell);
+                            if (cell == null) {
+                                // writeNull would leave out the field.
+                                csv.writeRawValue("");
+                            } else {
+                                csv.writeString(cell);
+                            }
                         }
                         csv.writeEndArray();
                         csv.flush();

@@ -5,11 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FileUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,30 +44,29 @@ public final class Main {
             description = "Show Flink's log, and Java's stack for an error.")
     private boolean verbose;
 
+    private static Path scratch;
+
     private Main() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws IOException {
+        scratch = Files.createTempDirectory("pybridge-run-");
+        System.setProperty("java.io.tmpdir", scratch.toString());
         System.setOut(
                 new PrintStream(
                         new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16),
                         false,
                         UTF_8));
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
+        // Before any class asks for a logger.
+        System.setProperty("pybridge.log", List.of(args).contains("--verbose") ? "INFO" : "OFF");
+        System.setProperty(
+                "log4j.configurationFile", "classpath:dev/pybridge/cli/log4j2.properties");
         Main main = new Main();
         int status =
                 new CommandLine(main)
                         .setCaseInsensitiveEnumValuesAllowed(true)
                         .setExpandAtFiles(false)
                         .setPosixClusteredShortOptionsAllowed(true)
-                        .setExecutionStrategy(
-                                parsed -> {
-                                    System.setProperty(
-                                            "pybridge.log", main.verbose ? "INFO" : "OFF");
-                                    System.setProperty(
-                                            "log4j.configurationFile",
-                                            "classpath:dev/pybridge/cli/log4j2.properties");
-                                    return new CommandLine.RunLast().execute(parsed);
-                                })
                         .setExecutionExceptionHandler(
                                 (error, command, parsed) -> {
                                     System.out.flush();
@@ -74,8 +77,17 @@ public final class Main {
                                     return 1;
                                 })
                         .execute(args);
+        exit(status);
+    }
+
+    /**
+     * Skips the shutdown hooks, where Flink would wait five seconds to delete files that are all in
+     * our folder.
+     */
+    static void exit(int status) {
         System.out.flush();
-        System.exit(status);
+        FileUtils.deleteDirectoryQuietly(scratch.toFile());
+        Runtime.getRuntime().halt(status);
     }
 
     @Command(name = "jar", description = "Print the path of the drop-in jar.")

@@ -155,7 +155,7 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
     private void stop(int status) {
         JobClient running = job;
         if (running == null || !stoppedWith.compareAndSet(0, status)) {
-            System.exit(status);
+            Main.exit(status);
         }
         try {
             Future<?> unused = running.cancel();

@@ -160,26 +160,26 @@ public final class DeclaredFunction {
         }
         if (description.path("async").asBoolean()) {
             try {
-                return 
-                        Class.forName(ASYNC_SCALAR).asSubclass(UserDefinedFunction.class)
-                                .getConstructor(
-                                        String.class,
-                                        byte[].class,
-                                        DataType[].class,
-                                        DataType.class,
-                                        PythonFunctionKind.class,
-                                        boolean.class,
-                                        boolean.class,
-                                        PythonEnv.class)
-                                .newInstance(
-                                        name,
-                                        payload,
-                                        inputs,
-                                        result,
-                                        calling,
-                                        deterministic,
-                                        false,
-                                        PROCESS);
+                return Class.forName(ASYNC_SCALAR)
+                        .asSubclass(UserDefinedFunction.class)
+                        .getConstructor(
+                                String.class,
+                                byte[].class,
+                                DataType[].class,
+                                DataType.class,
+                                PythonFunctionKind.class,
+                                boolean.class,
+                                boolean.class,
+                                PythonEnv.class)
+                        .newInstance(
+                                name,
+                                payload,
+                                inputs,
+                                result,
+                                calling,
+                                deterministic,
+                                false,
+                                PROCESS);
             } catch (ClassNotFoundException beforeFlink23) {
                 // The ordinary operator overlaps the calls just as well, with our own default
                 // settings.

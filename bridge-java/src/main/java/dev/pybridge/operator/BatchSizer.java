@@ -26,7 +26,7 @@ final class BatchSizer {
      */
     private static final int AMORTIZATION = 10;
 
-    private final long targetNanos;
+    private final long mostNanos;
     private final boolean vectorized;
     private final int least;
     private final int most;
@@ -44,11 +44,10 @@ final class BatchSizer {
                             BridgeOptions.positive(config, PythonOptions.MAX_ARROW_BATCH_SIZE)
                                     .orElse(bound));
         }
-        this.targetNanos =
+        this.mostNanos =
                 BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_TIME_MILLS)
                         .map(TimeUnit.MILLISECONDS::toNanos)
-                        .filter(nanos -> nanos < TARGET_NANOS)
-                        .orElse(TARGET_NANOS);
+                        .orElse(Long.MAX_VALUE);
         this.vectorized = vectorized;
         this.least = Math.min(overlap, bound);
         this.most = Math.max(least, Math.min(bound, vectorized ? MOST_VECTORIZED_ROWS : MOST_ROWS));
@@ -67,10 +66,8 @@ final class BatchSizer {
         if (vectorized && complete) {
             costOfCall = inputs == 1 ? nanos : Math.min(costOfCall, nanos);
         }
-        long target =
-                costOfCall == Long.MAX_VALUE
-                        ? targetNanos
-                        : Math.max(targetNanos, AMORTIZATION * costOfCall);
+        long amortized = costOfCall == Long.MAX_VALUE ? 0 : AMORTIZATION * costOfCall;
+        long target = Math.min(mostNanos, Math.max(TARGET_NANOS, amortized));
         if (complete || nanos > target) {
             double byTime = (double) target * inputs / Math.max(1, nanos);
             double byBytes = (double) MOST_RESULT_BYTES * inputs / Math.max(1, resultBytes);

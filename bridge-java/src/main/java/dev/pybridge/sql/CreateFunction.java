@@ -6,7 +6,6 @@ import dev.pybridge.arrow.Codec;
 import dev.pybridge.function.InlineFunction;
 import dev.pybridge.function.Resolver;
 import dev.pybridge.function.Types;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -218,12 +217,15 @@ final class CreateFunction {
         try {
             options.put(
                     key,
-                    TEXT_OPTIONS.contains(key)
-                            ? value.toLowerCase(Locale.ROOT)
-                            : new BigDecimal(value));
+                    TEXT_OPTIONS.contains(key) ? value.toLowerCase(Locale.ROOT) : number(value));
         } catch (NumberFormatException e) {
             throw error("The option '" + key + "' must be a number, not '" + value + "'.");
         }
+    }
+
+    private static Number number(String text) {
+        double value = Double.parseDouble(text);
+        return value % 1 == 0 ? (Number) (long) value : (Number) value;
     }
 
     private void list(Runnable element) {

@@ -20,10 +20,8 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.configuration.IllegalConfigurationException;
@@ -64,7 +62,7 @@ public final class Lease implements AutoCloseable {
     private volatile boolean abandoned;
     private volatile boolean killed;
     private volatile boolean opening = true;
-    private volatile int pendingInputs;
+    private final AtomicInteger pendingInputs = new AtomicInteger();
     private volatile long lastProgress;
     private long stallReportedFor;
 
@@ -126,10 +124,10 @@ public final class Lease implements AutoCloseable {
     }
 
     public void send(ByteBuffer rows, int count) {
-        if (pendingInputs == 0) {
+        if (pendingInputs.get() == 0) {
             lastProgress = System.nanoTime();
         }
-        pendingInputs = pendingInputs + count;
+        pendingInputs.addAndGet(count);
         bundle.send(rows);
     }
 
@@ -138,7 +136,7 @@ public final class Lease implements AutoCloseable {
         Reply reply = inbox.peek();
         if (reply != null) {
             lastProgress = System.nanoTime();
-            pendingInputs = pendingInputs - reply.inputs();
+            pendingInputs.addAndGet(-reply.inputs());
             opening = false;
             inbox.remove();
             bundle.request(1);
@@ -196,29 +194,22 @@ public final class Lease implements AutoCloseable {
     public void close() {
         timers.forEach(timer -> timer.cancel(false));
         abandon();
-        boolean interrupted = Thread.interrupted();
-        try {
-            if (bundle != null) {
-                long left = GRACE.toNanos() - (finished ? 0 : System.nanoTime() - lastProgress);
-                worker.exit().get(left, TimeUnit.NANOSECONDS);
+        if (bundle != null) {
+            long left = GRACE.toNanos() - (finished ? 0 : System.nanoTime() - lastProgress);
+            CompletableFuture<Boolean> exited = worker.exit().thenApply(status -> true);
+            Future<?> limit = Threads.after(Duration.ofNanos(left), () -> exited.complete(false));
+            // Not interruptible, since a task that is being cancelled is interrupted all the time.
+            if (!exited.join()) {
+                LOG.info(
+                        "The Python worker for {} did not exit within {} s, and is killed.",
+                        functions,
+                        GRACE.toSeconds());
             }
-        } catch (InterruptedException e) {
-            interrupted = true;
-        } catch (ExecutionException | TimeoutException e) {
-            LOG.info(
-                    "The Python worker for {} did not exit within {} s, and is killed.",
-                    functions,
-                    GRACE.toSeconds());
-        } finally {
-            if (bundle != null) {
-                WorkerPool.warm(launch, config);
-            }
-            killed = true;
-            worker.destroy();
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+            limit.cancel(false);
+            WorkerPool.warm(launch, config);
         }
+        killed = true;
+        worker.destroy();
     }
 
     private void awaitUntil(BooleanSupplier condition) throws InterruptedException {
@@ -280,7 +271,7 @@ public final class Lease implements AutoCloseable {
                                 signal.raise();
                             });
         }
-        boolean owed = inbox.isEmpty() && (opening || ended || pendingInputs > 0);
+        boolean owed = inbox.isEmpty() && (opening || ended || pendingInputs.get() > 0);
         long since = lastProgress;
         // By then the worker's watchdog has dumped the stack.
         if (owed

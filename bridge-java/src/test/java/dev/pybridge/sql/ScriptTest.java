@@ -118,7 +118,7 @@ class ScriptTest {
                         " ",
                         "\n\t",
                         " -- " + noise(random).replace("\n", "") + "\n",
-                        " /* " + noise(random) + " */ ")
+                        " /* " + noise(random).replace("*/", "") + " */ ")
                 .get(random.nextInt(4));
     }
 

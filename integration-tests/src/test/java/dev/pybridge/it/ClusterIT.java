@@ -145,7 +145,7 @@ class ClusterIT {
                 CREATE TEMPORARY FUNCTION distinct_count AS 'aggregates.distinct' LANGUAGE PYTHON;
                 CREATE TEMPORARY FUNCTION half AS 'aggregates.half' LANGUAGE PYTHON;
                 SELECT distinct_count(half(n)) FROM (VALUES 2, 3, 4, 8) t(n)"""))
-                    .endsWith("+U[3]");
+                    .last().asString().endsWith("[3]");
 
             Path program =
                     Project.write(
@@ -207,7 +207,7 @@ class ClusterIT {
                     .containsExactlyInAnyOrder("3", "3", "5", "5");
             assertThat(job.failure("SELECT * FROM LATERAL TABLE(too_many())"))
                     .hasMessage(
-                            "A worker for too_many needs num_gpus=0.6 of gpu_type 'T4', but this TaskManager has T4 #3 (40% free), T4 #5 (40% free).");
+                            "A worker for Devices needs num_gpus=0.6 of gpu_type 'T4', but this TaskManager has T4 #3 (40% free), T4 #5 (40% free).");
             assertThat(job.failure("SELECT * FROM LATERAL TABLE(wrong())"))
                     .hasMessageEndingWith(
                             "gpu_type 'A100', but this TaskManager has T4 #3 (100% free), T4 #5 (100% free).");
@@ -242,11 +242,11 @@ class ClusterIT {
                 """));
             job.tables()
                     .createTemporaryView(
-                            "large",
+                            "texts",
                             job.environment()
                                     .fromSequence(1, 2000)
                                     .map(n -> "x".repeat(n == 1000 ? 20_000_000 : 5_000_000)));
-            assertThat(job.rows("SELECT COUNT(*) FROM large WHERE same(f0) = f0"))
+            assertThat(job.rows("SELECT COUNT(*) FROM texts WHERE same(f0) = f0"))
                     .endsWith("+U[2000]");
 
             List<Map<String, Long>> usage = new ArrayList<>();

@@ -1,5 +1,6 @@
 package dev.pybridge.it;
 
+import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -191,10 +192,7 @@ class ContainerIT {
                         "python-worker/requirements.lock",
                         "python-worker/src")
                 .forEach(path -> image.withFileFromPath(path, Project.ROOT.resolve(path)));
-        Optional.ofNullable(System.getProperty("it.flink.image"))
-                .ifPresent(base -> image.withBuildArg("FLINK_IMAGE", base));
-        Optional.ofNullable(System.getProperty("it.python.image"))
-                .ifPresent(base -> image.withBuildArg("PYTHON_IMAGE", base));
-        return image.get();
+        Map<String, String> bases = new HashMap<>();
+Optional.ofNullable(System.getProperty("it.flink.image")).ifPresent(base -> bases.put("FLINK_IMAGE", base)); Optional.ofNullable(System.getProperty("it.python.image")).ifPresent(base -> bases.put("PYTHON_IMAGE", base)); return image.withBuildArgs(bases).get();
     }
 }

@@ -44,8 +44,8 @@ class PyFlinkIT {
             stock.program(
                             program,
                             folder,
-                            lastLine(bridge.program(program, folder, first).succeed()))
-                    .succeed();
+                            lastLine(bridge.program(program, folder, first).succeed())).succeed();
+assertThat(List.of(stock.hasUsedBridge(), bridge.hasUsedBridge())).containsExactly(false, true);
         }
         // Each row has the count so far, which only restored state can keep right.
         List<String> rows =

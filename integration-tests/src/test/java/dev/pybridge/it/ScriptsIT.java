@@ -88,7 +88,7 @@ class ScriptsIT {
     @Test
     void replacingAndKeepingFunctions() {
         job.execute(DOUBLE);
-        assertThatThrownBy(() -> job.execute(DOUBLE)).hasMessageContaining("already exists");
+        assertThatThrownBy(() -> job.execute(DOUBLE)).hasMessageContaining("already exist");
         assertThatThrownBy(
                         () ->
                                 job.execute(

@@ -101,7 +101,7 @@ class TableKindsIT {
         Job job =
                 kind.job()
                         .set("python.bridge.workers", 2)
-                        .set("pipeline.object-reuse", kind.ordinal() % 2 == 0)
+                        .set("pipeline.object-reuse", kind == Kind.GENERATOR || kind == Kind.ARROW)
                         .numbers(9000, 1_000_000);
         assertThat(
                         job.rows(
