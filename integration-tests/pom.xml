@@ -116,6 +116,13 @@
       <version>4.4.0</version>
       <scope>test</scope>
     </dependency>
+    <!-- Kafka would bring an older one than Testcontainers needs. -->
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.20.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>

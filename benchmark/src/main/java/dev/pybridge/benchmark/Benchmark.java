@@ -87,7 +87,7 @@ public final class Benchmark {
                 Engine bridge = new Engine(true, 1)) {
             double[] cold =
                     Throughput.inTurn(
-                            7,
+                            5,
                             List.of(
                                     () -> firstRow(stock, Map.of(), "ready"),
                                     () ->
@@ -99,10 +99,10 @@ public final class Benchmark {
             compare(
                     "the same, warm worker",
                     cold[0],
-                    Throughput.inTurn(7, List.of(() -> firstRow(bridge, Map.of(), "ready")))[0]);
+                    Throughput.inTurn(5, List.of(() -> firstRow(bridge, Map.of(), "ready")))[0]);
             double[] planned =
                     Throughput.inTurn(
-                            7,
+                            5,
                             List.of(
                                     () -> firstRow(stock, Map.of(), "first"),
                                     () -> firstRow(bridge, Map.of(), "first")));

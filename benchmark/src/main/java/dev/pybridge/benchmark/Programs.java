@@ -46,13 +46,15 @@ final class Programs {
     static Map<String, Double> pyFlink(boolean bridge, Mode mode)
             throws IOException, InterruptedException {
         Path home = SCRATCH.resolve("flink");
-FileUtils.deleteDirectory(home.toFile());
-Path lib = Files.createDirectories(home.resolve("lib"));
-Path installed = Path.of(output(Engine.PYTHON, "-c", "import pyflink; print(pyflink.__path__[0])"));
-for (String folder : List.of("bin", "conf", "opt")) { Files.createSymbolicLink(home.resolve(folder), installed.resolve(folder)); }
+        FileUtils.deleteDirectory(home.toFile());
+        Path lib = Files.createDirectories(home.resolve("lib"));
+        Path installed =
+                Path.of(output(Engine.PYTHON, "-c", "import pyflink; print(pyflink.__path__[0])"));
+        for (String folder : List.of("bin", "conf", "opt")) {
+            Files.createSymbolicLink(home.resolve(folder), installed.resolve(folder));
+        }
         List<Path> jars = new ArrayList<>(List.of(SCRATCH.resolve("benchmark.jar")));
-        try (Stream<Path> stock =
-                Files.list(installed.resolve("lib"))) {
+        try (Stream<Path> stock = Files.list(installed.resolve("lib"))) {
             stock.forEach(jars::add);
         }
         if (bridge) {

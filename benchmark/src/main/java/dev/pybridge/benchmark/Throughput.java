@@ -6,12 +6,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.util.function.SupplierWithException;
 
@@ -55,14 +57,24 @@ final class Throughput {
                 Map<String, String> threads = new HashMap<>(Engine.tuned(workload));
                 threads.put("python.execution-mode", "thread");
                 requireAgreement(workload, stock, bridge, Map.of());
-                double[] rates =
-                        inTurn(
-                                ROUNDS,
-                                List.of(
-                                        () -> rate(stock, workload, Map.of()),
-                                        () -> rate(stock, workload, Engine.tuned(workload)),
-                                        () -> rate(embedded, workload, threads),
-                                        () -> rate(bridge, workload, Map.of())));
+                List<SupplierWithException<Double, IOException>> setups =
+                        List.of(
+                                () -> rate(stock, workload, Map.of()),
+                                () -> rate(stock, workload, Engine.tuned(workload)),
+                                () -> rate(embedded, workload, threads),
+                                () -> rate(bridge, workload, Map.of()));
+                double[] rates = inTurn(1, setups);
+                // That round has warmed the JVMs, and shown which setup of stock is worth
+                // repeating.
+                int fastest =
+                        IntStream.range(0, 3)
+                                .filter(i -> Double.isFinite(rates[i]))
+                                .boxed()
+                                .max(Comparator.comparingDouble(i -> rates[i]))
+                                .orElseThrow();
+                double[] medians = inTurn(ROUNDS, List.of(setups.get(fastest), setups.get(3)));
+                rates[fastest] = medians[0];
+                rates[3] = medians[1];
                 double best =
                         Arrays.stream(rates, 0, 3).filter(Double::isFinite).max().orElseThrow();
                 Map.Entry<String, Double> limit = limit(workload, stock);

@@ -3,12 +3,11 @@ package dev.pybridge.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.IOException;
 import java.io.PrintStream;
 import java.net.URISyntaxException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.runtime.util.EnvironmentInformation;
@@ -44,13 +43,9 @@ public final class Main {
             description = "Show Flink's log, and Java's stack for an error.")
     private boolean verbose;
 
-    private static Path scratch;
-
     private Main() {}
 
-    public static void main(String[] args) throws IOException {
-        scratch = Files.createTempDirectory("pybridge-run-");
-        System.setProperty("java.io.tmpdir", scratch.toString());
+    public static void main(String[] args) {
         System.setOut(
                 new PrintStream(
                         new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16),
@@ -81,12 +76,17 @@ public final class Main {
     }
 
     /**
-     * Skips the shutdown hooks, where Flink would wait five seconds to delete files that are all in
-     * our folder.
+     * The shutdown hooks would wait five seconds for Flink to delete its files. The launcher has
+     * put them all in one folder, so they can be skipped.
      */
     static void exit(int status) {
         System.out.flush();
-        FileUtils.deleteDirectoryQuietly(scratch.toFile());
+        String scratch = System.getProperty("pybridge.scratch");
+        if (scratch == null) {
+            System.exit(status);
+        }
+        ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+        FileUtils.deleteDirectoryQuietly(new File(scratch));
         Runtime.getRuntime().halt(status);
     }
 

@@ -145,7 +145,9 @@ class ClusterIT {
                 CREATE TEMPORARY FUNCTION distinct_count AS 'aggregates.distinct' LANGUAGE PYTHON;
                 CREATE TEMPORARY FUNCTION half AS 'aggregates.half' LANGUAGE PYTHON;
                 SELECT distinct_count(half(n)) FROM (VALUES 2, 3, 4, 8) t(n)"""))
-                    .last().asString().endsWith("[3]");
+                    .last()
+                    .asString()
+                    .endsWith("[3]");
 
             Path program =
                     Project.write(
@@ -240,14 +242,11 @@ class ClusterIT {
                     with open(FOLDER + "/pid", "w") as file: file.write(str(os.getpid()))
                     re.match("(a+)+$", "a" * 99 + "b")
                 """));
-            job.tables()
-                    .createTemporaryView(
-                            "texts",
-                            job.environment()
-                                    .fromSequence(1, 2000)
-                                    .map(n -> "x".repeat(n == 1000 ? 20_000_000 : 5_000_000)));
-            assertThat(job.rows("SELECT COUNT(*) FROM texts WHERE same(f0) = f0"))
-                    .endsWith("+U[2000]");
+            job.numbers(2000, 1_000_000);
+            assertThat(
+                            job.rows(
+                                    "SELECT SUM(CAST(CHAR_LENGTH(same(REPEAT('0123456789', IF(n = 1000, 2000000, 500000)))) AS BIGINT)) FROM numbers"))
+                    .endsWith("+U[10015000000]");
 
             List<Map<String, Long>> usage = new ArrayList<>();
             for (int i = 1; i <= 30; i++) {

@@ -1,12 +1,12 @@
 package dev.pybridge.it;
 
-import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pybridge.it.support.Project;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -193,6 +193,10 @@ class ContainerIT {
                         "python-worker/src")
                 .forEach(path -> image.withFileFromPath(path, Project.ROOT.resolve(path)));
         Map<String, String> bases = new HashMap<>();
-Optional.ofNullable(System.getProperty("it.flink.image")).ifPresent(base -> bases.put("FLINK_IMAGE", base)); Optional.ofNullable(System.getProperty("it.python.image")).ifPresent(base -> bases.put("PYTHON_IMAGE", base)); return image.withBuildArgs(bases).get();
+        Optional.ofNullable(System.getProperty("it.flink.image"))
+                .ifPresent(base -> bases.put("FLINK_IMAGE", base));
+        Optional.ofNullable(System.getProperty("it.python.image"))
+                .ifPresent(base -> bases.put("PYTHON_IMAGE", base));
+        return image.withBuildArgs(bases).get();
     }
 }

@@ -76,7 +76,7 @@ class KafkaIT {
                                     .replace("localhost:9092", address));
             requireSums(Command.pybridge("run", script, "--jar", CONNECTOR));
             requireSums(flink.program(EXAMPLE.resolve("add.py"), address, CONNECTOR));
-assertThat(flink.hasUsedBridge()).isTrue();
+            assertThat(flink.hasUsedBridge()).isTrue();
         }
     }
 

@@ -44,8 +44,10 @@ class PyFlinkIT {
             stock.program(
                             program,
                             folder,
-                            lastLine(bridge.program(program, folder, first).succeed())).succeed();
-assertThat(List.of(stock.hasUsedBridge(), bridge.hasUsedBridge())).containsExactly(false, true);
+                            lastLine(bridge.program(program, folder, first).succeed()))
+                    .succeed();
+            assertThat(List.of(stock.hasUsedBridge(), bridge.hasUsedBridge()))
+                    .containsExactly(false, true);
         }
         // Each row has the count so far, which only restored state can keep right.
         List<String> rows =

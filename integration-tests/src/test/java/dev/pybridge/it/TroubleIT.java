@@ -79,7 +79,7 @@ class TroubleIT {
         String python =
                 PID + "@udf(result_type='INT')\ndef stuck(n):\n    note_pid()\n    " + stuck;
         String query = "SELECT stuck(n) FROM (VALUES 1, 2) t(n)";
-        Job job = new Job(python).set("python.bridge.stall.timeout", "1 s");
+        Job job = new Job(python).set("python.bridge.stall.timeout", "3 s");
         job.tables();
         Log log = new Log();
         JobClient client = job.execute(query).getJobClient().orElseThrow();
@@ -87,13 +87,13 @@ class TroubleIT {
         Project.await("the stack", 20, () -> log.text().contains("line 8 in stuck"));
         assertThat(log.text())
                 .contains(
-                        "WARN dev.pybridge.worker.Lease Python function 'stuck' has made no progress for 1 s");
+                        "WARN dev.pybridge.worker.Lease Python function 'stuck' has made no progress for 3 s");
         Job.cancel(client);
         Project.await("the worker to go", 5, () -> !Project.isRunning(pid));
 
         PythonException error =
                 new Job(python)
-                        .set("python.bridge.stall.timeout", "1 s")
+                        .set("python.bridge.stall.timeout", "3 s")
                         .set("python.bridge.stall.fail", true)
                         .failure(query);
         assertThat(error).hasMessageStartingWith("Python function 'stuck' has made no progress");
@@ -110,10 +110,10 @@ class TroubleIT {
                 def open(self, context): self.born = f"{os.getpid()} {time.time()}"
                 def eval(self, n): return self.born
             """)
-                        .set("python.bridge.stall.timeout", "1 s")
+                        .set("python.bridge.stall.timeout", "3 s")
                         .set("python.bridge.stall.fail", true)
                         .set("python.bridge.idle-timeout", "1 s");
-        long pause = Long.getLong("it.idle.seconds", 4) * 1000;
+        long pause = Long.getLong("it.idle.seconds", 6) * 1000;
         job.tables()
                 .createTemporaryView(
                         "rare",

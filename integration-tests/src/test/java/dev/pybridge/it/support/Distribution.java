@@ -95,20 +95,18 @@ public final class Distribution implements AutoCloseable {
     /** Runs a PyFlink program on its embedded Flink, from this distribution. */
     public Command program(Object... arguments) {
         return Command.start(
-                Map.of(
-                        "FLINK_HOME", home.toString(),
-                        "JVM_ARGS",
-                        "-XX:TieredStopAtLevel=1"),
+                Map.of("FLINK_HOME", home.toString(), "JVM_ARGS", "-XX:TieredStopAtLevel=1"),
                 Stream.concat(Stream.of(Pythons.pyFlink(version)), Arrays.stream(arguments))
                         .toArray());
     }
 
     /** Whether a program's log shows a worker of ours. */
-public boolean hasUsedBridge() {
-return Arrays.stream(home.resolve("log").toFile().listFiles()).anyMatch(log -> Project.read(log.toPath()).contains("dev.pybridge.shaded"));
-}
+    public boolean hasUsedBridge() {
+        return Arrays.stream(home.resolve("log").toFile().listFiles())
+                .anyMatch(log -> Project.read(log.toPath()).contains("dev.pybridge.shaded"));
+    }
 
-/** Points a job of the test's own JVM at this cluster. */
+    /** Points a job of the test's own JVM at this cluster. */
     public Job remote(Job job) {
         return job.set("execution.target", "remote")
                 .set("rest.address", "localhost")
