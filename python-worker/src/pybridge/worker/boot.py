@@ -9,6 +9,7 @@ import atexit
 import contextlib
 import faulthandler
 import fcntl
+import gc
 import importlib.util
 import json
 import os
@@ -38,7 +39,10 @@ def main() -> None:
     # Read when gRPC is imported. Its fork handlers would only disturb a function that uses multiprocessing.
     quiet = {"GRPC_ENABLE_FORK_SUPPORT": "0", "GRPC_VERBOSITY": "NONE"}
     added = {key: os.environ.setdefault(key, quiet[key]) for key in quiet.keys() - os.environ.keys()}
+    gc.disable()  # Imports leave little garbage.
     from pybridge.worker.harness import Harness
+
+    gc.enable()
 
     harness = Harness(launch)
     for key in added:

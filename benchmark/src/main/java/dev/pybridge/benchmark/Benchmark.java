@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Run by {@code benchmark/run}, from the root of the project. */
 public final class Benchmark {
     private static final List<String> SUITES =
-            List.of("headline", "kinds", "streaming", "startup", "wide");
+            List.of("headline", "kinds", "streaming", "workers", "startup", "wide");
 
     private Benchmark() {}
 
@@ -42,6 +42,9 @@ public final class Benchmark {
                     break;
                 case "streaming":
                     streaming();
+                    break;
+                case "workers":
+                    workers();
                     break;
                 case "startup":
                     startup();
@@ -81,36 +84,48 @@ public final class Benchmark {
         }
     }
 
-    private static void startup() throws IOException, InterruptedException {
-        Report.header("Start-up, in milliseconds", "measure", "stock", "PyBridge", "ratio");
+    private static void workers() throws IOException {
+        Report.header(
+                "Starting a worker, in milliseconds", "measure", "stock", "PyBridge", "ratio");
         try (Engine stock = new Engine(false, 1);
                 Engine bridge = new Engine(true, 1)) {
-            double[] cold =
-                    Throughput.inTurn(
-                            5,
-                            List.of(
-                                    () -> firstRow(stock, Map.of(), "ready"),
-                                    () ->
-                                            firstRow(
-                                                    bridge,
-                                                    Map.of("python.bridge.idle-timeout", "0"),
-                                                    "ready")));
-            compare("from the start of a task to its first row, cold worker", cold[0], cold[1]);
+            List<Map<String, Double>> theirs = new ArrayList<>();
+            List<Map<String, Double>> cold = new ArrayList<>();
+            List<Map<String, Double>> warm = new ArrayList<>();
+            for (int i = 1; i <= 5; i++) {
+                theirs.add(firstRow(stock, Map.of()));
+                // No worker waits under a new spelling of the interpreter's path.
+                cold.add(
+                        firstRow(
+                                bridge,
+                                Map.of("python.executable", "/.".repeat(i) + Engine.PYTHON)));
+                warm.add(firstRow(bridge, Map.of()));
+            }
             compare(
-                    "the same, warm worker",
-                    cold[0],
-                    Throughput.inTurn(5, List.of(() -> firstRow(bridge, Map.of(), "ready")))[0]);
-            double[] planned =
-                    Throughput.inTurn(
-                            5,
-                            List.of(
-                                    () -> firstRow(stock, Map.of(), "first"),
-                                    () -> firstRow(bridge, Map.of(), "first")));
+                    "until the operator is open, cold worker",
+                    median(theirs, "open"),
+                    median(cold, "open"));
             compare(
-                    "from planning a query to its first row, in a running JVM",
-                    planned[0],
-                    planned[1]);
+                    "until the operator is open, warm worker",
+                    median(theirs, "open"),
+                    median(warm, "open"));
+            compare(
+                    "until its first row, cold worker",
+                    median(theirs, "task"),
+                    median(cold, "task"));
+            compare(
+                    "until its first row, warm worker",
+                    median(theirs, "task"),
+                    median(warm, "task"));
+            compare(
+                    "from planning a query to its first row",
+                    median(theirs, "first"),
+                    median(warm, "first"));
         }
+    }
+
+    private static void startup() throws IOException, InterruptedException {
+        Report.header("Starting a JVM, in milliseconds", "measure", "stock", "PyBridge", "ratio");
         double[] fresh =
                 Throughput.inTurn(
                         3,
@@ -118,7 +133,7 @@ public final class Benchmark {
                                 () -> firstRowOfJvm(false, Workloads.ECHO),
                                 () -> firstRowOfJvm(true, Workloads.ECHO),
                                 () -> firstRowOfJvm(false, Workloads.SQL_ADD)));
-        compare("the same, in a new JVM", fresh[0], fresh[1]);
+        compare("from planning a query to its first row", fresh[0], fresh[1]);
         Report.row("the same, with no function", fresh[2], "-", "-");
         List<Double> theirs = new ArrayList<>();
         List<Double> ours = new ArrayList<>();
@@ -132,11 +147,15 @@ public final class Benchmark {
                 Report.median(ours));
     }
 
-    private static double firstRow(Engine engine, Map<String, String> options, String since)
+    private static Map<String, Double> firstRow(Engine engine, Map<String, String> options)
             throws IOException {
         // Lets the worker that the last job has left behind finish starting.
         LockSupport.parkNanos(500_000_000);
-        return engine.run(Mode.FIRST_ROW, Workloads.ECHO, options).get(since);
+        return engine.run(Mode.FIRST_ROW, Workloads.INLINE_SPLIT, options);
+    }
+
+    private static double median(List<Map<String, Double>> runs, String key) {
+        return Report.median(runs.stream().map(run -> run.get(key)).collect(toList()));
     }
 
     private static double firstRowOfJvm(boolean bridge, Workload workload) throws IOException {

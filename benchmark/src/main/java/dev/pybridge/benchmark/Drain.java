@@ -18,6 +18,9 @@ final class Drain implements Sink<RowData> {
 
     static volatile long planningStarted;
 
+    /** The last operator of a chain opens first, and its source last. */
+    static volatile long opened;
+
     private final Mode mode;
     private final DataType type;
 
@@ -32,8 +35,7 @@ final class Drain implements Sink<RowData> {
     }
 
     private final class Writer implements SinkWriter<RowData> {
-        // The last operator of a chain opens first.
-        private final long opened = System.nanoTime();
+
         private final DataStructureConverter<Object, Object> converter =
                 DataStructureConverters.getConverter(type);
         private final RowData.FieldGetter[] getters =
@@ -43,6 +45,7 @@ final class Drain implements Sink<RowData> {
         private long digest;
 
         Writer() {
+            opened = System.nanoTime();
             converter.open(Drain.class.getClassLoader());
             Arrays.setAll(
                     getters,
@@ -59,7 +62,7 @@ final class Drain implements Sink<RowData> {
             } else if (mode == Mode.LATENCY && row.getLong(0) != 0) {
                 times.add(System.nanoTime() - row.getLong(0));
             } else if (mode == Mode.FIRST_ROW && digest++ == 0) {
-                Mode.report("ready", (System.nanoTime() - opened) / 1e6);
+                Mode.report("task", (System.nanoTime() - opened) / 1e6);
                 Mode.report("first", (System.nanoTime() - planningStarted) / 1e6);
             }
         }

@@ -57,6 +57,7 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
 
     @Override
     public SourceReader<RowData, NumberSequenceSplit> createReader(SourceReaderContext context) {
+
         DataStructureConverter<Object, Object> converter =
                 DataStructureConverters.getConverter(type);
         converter.open(Feed.class.getClassLoader());
@@ -169,6 +170,9 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
         @Override
         public void start() {
             start = System.nanoTime();
+            if (mode == Mode.FIRST_ROW) {
+                Mode.report("open", (start - Drain.opened) / 1e6);
+            }
         }
 
         @Override

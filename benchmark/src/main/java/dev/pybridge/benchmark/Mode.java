@@ -10,7 +10,10 @@ enum Mode {
     LATENCY,
     /** The time between barriers at the sink. */
     CHECKPOINTS,
-    /** The time from the start of the task, and of planning, to the first of ten results. */
+    /**
+     * How long the operators take to open, and the time from then, and from planning, to the first
+     * of ten results.
+     */
     FIRST_ROW;
 
     static void report(String key, Object value) {

@@ -37,6 +37,9 @@ final class Workloads {
                             lateral("my_split(line)", "a, b")));
     static final Workload JAVA_SPLIT =
             add(SPLIT.variant("split in Java", lateral("java_split(line)", "a, b")));
+    static final Workload INLINE_SPLIT =
+            SPLIT.variant("split, inline function", lateral("inline_split(line)", "a, b"))
+                    .againstStock(SPLIT.query);
     static final Workload TEN_ROWS =
             add(
                     new Workload(
@@ -190,9 +193,7 @@ final class Workloads {
         wide.add(
                 SPLIT.variant("split, parallelism 2", SPLIT.query)
                         .with("parallelism.default", "2"));
-        wide.add(
-                SPLIT.variant("split, inline function", lateral("inline_split(line)", "a, b"))
-                        .againstStock(SPLIT.query));
+        wide.add(INLINE_SPLIT);
         wide.add(
                 SPLIT.variant("split, DataStream API", Trial.DATA_STREAM)
                         .againstStock(SPLIT.query));

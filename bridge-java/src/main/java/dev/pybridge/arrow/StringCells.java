@@ -1,5 +1,6 @@
 package dev.pybridge.arrow;
 
+import java.nio.ByteOrder;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
@@ -9,6 +10,8 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 final class StringCells implements Cells {
     private final VarBinaryVector vector;
     private MemorySegment[] heapCopy;
+    private int[] offsets;
+    private boolean hasNulls;
 
     StringCells(VarBinaryVector vector) {
         this.vector = vector;
@@ -32,21 +35,30 @@ final class StringCells implements Cells {
      */
     @Override
     public Object get(int index) {
-        if (vector.isNull(index)) {
-            return null;
-        }
         if (heapCopy == null) {
-            byte[] bytes = new byte[vector.getStartOffset(vector.getValueCount())];
-            vector.getDataBuffer().getBytes(0, bytes);
-            heapCopy = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
+            copyToHeap();
         }
-        int start = vector.getStartOffset(index);
-        return BinaryStringData.fromAddress(
-                heapCopy, start, vector.getStartOffset(index + 1) - start);
+        return hasNulls && vector.isNull(index)
+                ? null
+                : BinaryStringData.fromAddress(
+                        heapCopy, offsets[index], offsets[index + 1] - offsets[index]);
     }
 
     @Override
     public void renew() {
         heapCopy = null;
+    }
+
+    private void copyToHeap() {
+        offsets = new int[vector.getValueCount() + 1];
+        vector.getOffsetBuffer()
+                .nioBuffer(0, 4 * offsets.length)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .asIntBuffer()
+                .get(offsets);
+        byte[] bytes = new byte[offsets[offsets.length - 1]];
+        vector.getDataBuffer().getBytes(0, bytes);
+        heapCopy = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
+        hasNulls = vector.getNullCount() > 0;
     }
 }

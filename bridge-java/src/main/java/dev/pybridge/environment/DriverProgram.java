@@ -19,9 +19,10 @@ public final class DriverProgram {
 
     /** The version of the Python that pickled this job's functions, if it can be told. */
     public static Optional<String> pythonVersion() {
-        // A program either starts the JVM, or is started by `flink run`.
+        // A program is started by `flink run`, whose own parent may be any Python, or else starts
+        // the JVM.
         ProcessHandle self = ProcessHandle.current();
-        return Stream.concat(self.parent().stream(), self.children())
+        return Stream.concat(self.children(), self.parent().stream())
                 .map(ProcessHandle::info)
                 .filter(
                         info ->
