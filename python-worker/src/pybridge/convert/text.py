@@ -10,7 +10,8 @@ import pyarrow as pa
 from pybridge.convert.codec import Budget, Codec, NDArray, Storage, lengths_of, offsets_of
 from pybridge.datatypes import UNLIMITED
 
-# Older versions are twenty times slower at it than by way of NumPy, which costs an import of pandas.
+# Older versions are twenty times slower at it than by way of NumPy, which imports pandas if it is installed.
+# A first row should not wait for that.
 _QUICK_PYLIST = int(pa.__version__.split(".")[0]) >= 25
 
 
@@ -19,7 +20,8 @@ class _SequenceCodec(Codec):
     _layouts: tuple[str, ...]
 
     def to_python(self, array: pa.Array) -> list[Any]:
-        values: list[Any] = array.to_pylist() if _QUICK_PYLIST else self.to_numpy(array, False).tolist()
+        direct = _QUICK_PYLIST or len(array) < 100
+        values: list[Any] = array.to_pylist() if direct else self.to_numpy(array, False).tolist()
         return values
 
     def to_numpy(self, array: pa.Array, exact: bool) -> NDArray:
