@@ -31,6 +31,7 @@ final class Drain implements Sink<RowData> {
 
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) {
+        opened = System.nanoTime();
         return new Writer();
     }
 
@@ -45,7 +46,6 @@ final class Drain implements Sink<RowData> {
         private long digest;
 
         Writer() {
-            opened = System.nanoTime();
             converter.open(Drain.class.getClassLoader());
             Arrays.setAll(
                     getters,

@@ -67,20 +67,17 @@ class ConformanceIT {
                                 "execution.runtime-mode",
                                 spec.path("batch").asBoolean() ? "batch" : "streaming");
         UnaryOperator<String> expand = text -> text.replace("${tmp}", job.folder().toString());
-        spec.path("options")
-                .properties()
-                .forEach(
-                        option ->
-                                job.set(option.getKey(), expand.apply(option.getValue().asText())));
-        spec.path("functions")
-                .properties()
-                .forEach(
-                        function ->
+        JsonNode options = spec.path("options");
+        options.fieldNames()
+                .forEachRemaining(key -> job.set(key, expand.apply(options.get(key).asText())));
+        JsonNode functions = spec.path("functions");
+        functions
+                .fieldNames()
+                .forEachRemaining(
+                        name ->
                                 job.execute(
                                         "CREATE TEMPORARY SYSTEM FUNCTION `%s` AS '%s' LANGUAGE PYTHON"
-                                                .formatted(
-                                                        function.getKey(),
-                                                        function.getValue().asText())));
+                                                .formatted(name, functions.get(name).asText())));
         String script =
                 expand.apply(
                         String.join(";", texts(spec.path("setup")))
