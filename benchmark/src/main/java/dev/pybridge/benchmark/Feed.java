@@ -120,10 +120,8 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             output.collect(
                     rows[(int) (mode == Mode.FIRST_ROW ? count : count & (rows.length - 1))]);
             count++;
-            boolean done =
-                    mode == Mode.VERIFY || mode == Mode.FIRST_ROW
-                            ? count == rows.length
-                            : (--untilMark == 0 && mark());
+            boolean once = mode == Mode.VERIFY || mode == Mode.FIRST_ROW;
+            boolean done = once ? count == rows.length : (--untilMark == 0 && mark());
             return done ? InputStatus.END_OF_INPUT : InputStatus.MORE_AVAILABLE;
         }
 
