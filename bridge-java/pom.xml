@@ -302,6 +302,7 @@
                     <exclude>**/io/grpc/grpclb/**</exclude>
                     <exclude>**/io/grpc/testing/**</exclude>
                     <exclude>**/io/opencensus/**</exclude>
+                    <!-- They name classes that are left out. Our resources list the two that are needed. -->
                     <exclude>META-INF/services/**</exclude>
                   </excludes>
                 </filter>

@@ -8,7 +8,7 @@ from test_requirements import SOURCE
 
 from pybridge.worker.fnapi import FN, Connection, message
 
-COMMAND = [sys.executable, "-m", "pybridge.worker.pool", "pool", "--port", "0"]
+COMMAND = [sys.executable, "-m", "pybridge.worker", "pool", "--port", "0"]
 
 
 def test_the_pool_does_not_start_without_a_secret():

@@ -15,9 +15,9 @@ import json
 import os
 import platform
 import sys
+from collections.abc import Iterator
 from typing import Any
 
-_PACKAGES = {"grpc": "grpcio", "google.protobuf": "protobuf", "numpy": "numpy", "pyarrow": "pyarrow"}
 # Tells the launcher that standard error holds a complete explanation.
 EXIT_UNUSABLE = 78
 
@@ -31,22 +31,17 @@ def main() -> None:
 
     # Our own source comes first, whatever version of it the environment has installed.
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    problem = _wrong_version(launch.get("version")) or _extend_path(launch) or _missing_packages()
+    problem = _wrong_version(launch.get("version")) or _extend_path(launch) or _missing(launch["packages"])
     if problem:
         print(problem, file=sys.stderr)
         sys.exit(EXIT_UNUSABLE)
 
-    # Read when gRPC is imported. Its fork handlers would only disturb a function that uses multiprocessing.
-    quiet = {"GRPC_ENABLE_FORK_SUPPORT": "0", "GRPC_VERBOSITY": "NONE"}
-    added = {key: os.environ.setdefault(key, quiet[key]) for key in quiet.keys() - os.environ.keys()}
-    gc.disable()  # Imports leave little garbage.
-    from pybridge.worker.harness import Harness
+    with starting_grpc():
+        gc.disable()  # Imports leave little garbage.
+        from pybridge.worker.harness import Harness
 
-    gc.enable()
-
-    harness = Harness(launch)
-    for key in added:
-        del os.environ[key]
+        gc.enable()
+        harness = Harness(launch)
     harness.serve()
     # Tearing down the interpreter can take longer than a small job.
     atexit._run_exitfuncs()
@@ -54,6 +49,19 @@ def main() -> None:
         with contextlib.suppress(Exception):
             stream.flush()
     os._exit(0)
+
+
+@contextlib.contextmanager
+def starting_grpc() -> Iterator[None]:
+    """Holds the settings that gRPC reads up to its first channel or server, and then keeps them from children.
+
+    Its fork handlers now and then kill a child before that has run its program.
+    """
+    settings = {"GRPC_ENABLE_FORK_SUPPORT": "0", "GRPC_VERBOSITY": "NONE"}
+    added = {key: os.environ.setdefault(key, settings[key]) for key in settings.keys() - os.environ.keys()}
+    yield
+    for key in added:
+        del os.environ[key]
 
 
 def _die_with_launcher() -> None:
@@ -94,7 +102,7 @@ def _extend_path(launch: dict[str, Any]) -> str | None:
     return None
 
 
-def _missing_packages() -> str | None:
+def _missing(packages: dict[str, str]) -> str | None:
     def is_present(module: str) -> bool:
         try:
             return importlib.util.find_spec(module) is not None
@@ -103,7 +111,7 @@ def _missing_packages() -> str | None:
 
     from pybridge.errors import install_advice
 
-    missing = [package for module, package in _PACKAGES.items() if not is_present(module)]
+    missing = [package for module, package in packages.items() if not is_present(module)]
     return install_advice(*missing) if missing else None
 
 

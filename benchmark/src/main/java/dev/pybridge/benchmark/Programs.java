@@ -151,7 +151,7 @@ final class Programs {
                                     Engine.PYTHON,
                                     "-B",
                                     "-m",
-                                    "pybridge.worker.pool",
+                                    "pybridge.worker",
                                     "pool",
                                     "--port",
                                     "0")

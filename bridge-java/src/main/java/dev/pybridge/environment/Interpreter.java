@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -29,6 +30,19 @@ import org.apache.flink.configuration.ReadableConfig;
 
 /** A Python executable that has told its version and what it lacks. */
 public final class Interpreter {
+    /** What a worker imports, and the package that has it. */
+    static final Map<String, String> WORKER_PACKAGES =
+            new TreeMap<>(
+                    Map.of(
+                            "grpc",
+                            "grpcio",
+                            "google.protobuf",
+                            "protobuf",
+                            "numpy",
+                            "numpy",
+                            "pyarrow",
+                            "pyarrow"));
+
     private static final Pattern PIN = Pattern.compile("3\\.\\d+(\\.\\d+)?");
     private static final Pattern NAME = Pattern.compile("python(3(\\.\\d+)?)?");
     private static final Map<String, Optional<Interpreter>> KNOWN = new ConcurrentHashMap<>();
@@ -40,7 +54,7 @@ public final class Interpreter {
                     "def has(name):",
                     "    try: return find_spec(name) is not None",
                     "    except ImportError: return False",
-                    "needed = {'grpc': 'grpcio', 'google.protobuf': 'protobuf', 'numpy': 'numpy', 'pyarrow': 'pyarrow'}",
+                    "needed = " + Json.tree(WORKER_PACKAGES),
                     "missing = [package for name, package in needed.items() if not has(name)]",
                     "print(json.dumps([sys.executable, platform.python_version(), missing]))");
 

@@ -35,10 +35,6 @@ import org.apache.flink.util.function.ThrowingConsumer;
  * its own, named by content, so that a warm worker can wait in them for the next job.
  */
 public final class PythonEnvironment implements AutoCloseable {
-    /** A warm worker has imported these, so a job that ships its own needs a fresh worker. */
-    private static final List<String> PRELOADED =
-            List.of("numpy", "pyarrow", "grpc", "google/protobuf");
-
     private final ReadableConfig config;
     private final Path temp;
     private final boolean remote;
@@ -190,19 +186,13 @@ public final class PythonEnvironment implements AutoCloseable {
                 Json.object()
                         .put("version", pin.orElse(null))
                         .put("cache", config.get(BridgeOptions.CACHE_DIR));
+        settings.set("packages", Json.tree(Interpreter.WORKER_PACKAGES));
         addRequirements(dependencies, settings);
         List<String> path = new ArrayList<>();
         if (remote
                 || importPath.stream()
-                        .anyMatch(
-                                entry ->
-                                        PRELOADED.stream()
-                                                .anyMatch(
-                                                        name ->
-                                                                Files.isDirectory(
-                                                                        home.path()
-                                                                                .resolve(entry)
-                                                                                .resolve(name))))) {
+                        .map(home.path()::resolve)
+                        .anyMatch(PythonEnvironment::hasWorkerPackage)) {
             launchFolders.put("", home);
             importPath.forEach(
                     entry -> path.add(remote ? entry : home.path().resolve(entry).toString()));
@@ -216,6 +206,12 @@ public final class PythonEnvironment implements AutoCloseable {
                         inherit ? System.getenv() : Map.of(),
                         settings,
                         launchFolders);
+    }
+
+    /** A warm worker has imported those already, so a job that ships its own needs a fresh one. */
+    private static boolean hasWorkerPackage(Path folder) {
+        return Interpreter.WORKER_PACKAGES.keySet().stream()
+                .anyMatch(module -> Files.isDirectory(folder.resolve(module.replace('.', '/'))));
     }
 
     private void layOut(Path root, Dependencies dependencies, Optional<Dependencies.Item> packed)

@@ -10,12 +10,10 @@ import java.util.concurrent.TimeUnit;
 import org.apache.beam.model.fnexecution.v1.BeamFnApi.StartWorkerRequest;
 import org.apache.beam.model.fnexecution.v1.BeamFnExternalWorkerPoolGrpc;
 import org.apache.beam.model.fnexecution.v1.BeamFnExternalWorkerPoolGrpc.BeamFnExternalWorkerPoolBlockingStub;
-import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.LoadBalancerRegistry;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.ManagedChannel;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.Metadata;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.Status;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.StatusRuntimeException;
-import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.internal.PickFirstLoadBalancerProvider;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.netty.NettyChannelBuilder;
 import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.stub.MetadataUtils;
 import org.apache.beam.vendor.grpc.v1p60p1.io.netty.channel.EventLoopGroup;
@@ -28,12 +26,6 @@ import org.apache.flink.util.NetUtils;
 public final class ExternalPool {
     /** Long enough for a sidecar that starts with the TaskManager, or is being restarted. */
     private static final Duration PATIENCE = Duration.ofSeconds(20);
-
-    static {
-        // The jar leaves out gRPC's service files, and with them its default way of picking a
-        // connection.
-        LoadBalancerRegistry.getDefaultRegistry().register(new PickFirstLoadBalancerProvider());
-    }
 
     private ExternalPool() {}
 

@@ -119,8 +119,10 @@ class ContainerIT {
                     () -> job.isDone() || taskManager.getLogs().contains("[tagged] reached 300"));
             pool.getDockerClient().killContainerCmd(pool.getContainerId()).exec();
         }
-        try (GenericContainer<?> unused = startPool()) {
+        try (GenericContainer<?> pool = startPool()) {
             job.get();
+            assertThat(pool.getLogs())
+                    .isEqualToIgnoringNewLines("Listening on 127.0.0.1:" + POOL_PORT);
         }
         List<String[]> rows =
                 taskManager
@@ -142,7 +144,10 @@ class ContainerIT {
         ExecResult result =
                 jobManager.execInContainer(
                         "flink", "run", "lib/flink-pybridge.jar", "/tmp/job.sql");
-        assertThat(result.getExitCode()).as(result.getStderr()).isZero();
+        assertThat(result.getStderr().lines().filter(line -> !line.startsWith("\t")))
+                .as("standard error")
+                .allMatch(line -> line.startsWith("Picked up JAVA_TOOL_OPTIONS"));
+        assertThat(result.getExitCode()).isZero();
         return result.getStdout();
     }
 

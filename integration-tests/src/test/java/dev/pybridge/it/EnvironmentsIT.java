@@ -308,7 +308,7 @@ class EnvironmentsIT {
                                 Project.ROOT.resolve("python-worker/src").toString()),
                         Pythons.plain(),
                         "-m",
-                        "pybridge.worker.pool",
+                        "pybridge.worker",
                         "pool",
                         "--port",
                         "0")) {
