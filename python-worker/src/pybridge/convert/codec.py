@@ -74,6 +74,8 @@ class Codec:
     plain: type | None = None
     # Whether a function can change a result after handing it over, so that it must be frozen at once.
     mutable = False
+    # A mutable class whose own ``copy`` is enough to freeze it.
+    copied: type | None = None
 
     def __init__(self, data_type: DataType, settings: Settings) -> None:
         self.type = data_type

@@ -86,13 +86,14 @@ class _NestedCodec(Codec):
 
 
 class ArrayCodec(_NestedCodec):
-    filler = ()
+    filler: Any = ()
     _part = "an element"
 
     def __init__(self, data_type: DataType, settings: Settings, element: Codec) -> None:
         super().__init__(data_type, settings)
         self.element = element
         self.arrow = pa.list_(element.arrow)
+        self.copied = None if element.mutable else list
 
     def _values(self, array: pa.Array) -> list[Any]:
         return _split(self.element.to_python(_elements(array)), array)
@@ -137,18 +138,23 @@ class MapCodec(ArrayCodec):
 
     def __init__(self, data_type: DataType, settings: Settings, key: Codec, value: Codec) -> None:
         entry = DataTypes.ROW([Field("key", key.type), Field("value", value.type)]).not_null()
-        super().__init__(data_type, settings, RowCodec(entry, settings, [key, value]))
+        self._entry = RowCodec(entry, settings, [key, value])
+        super().__init__(data_type, settings, self._entry)
+        self.filler = {}
         self._key = key
         self._value = value
-        self._flat = not (key.mutable or value.mutable)
+        self.copied = None if key.mutable or value.mutable else dict
 
     def _values(self, array: pa.Array) -> list[Any]:
         entries = _elements(array)
         keys = self._key.to_python(entries.field(0))
         if self._key.type.children:
             keys = list(map(_hashable, keys))
-        pairs = zip(keys, self._value.to_python(entries.field(1)))
-        return [dict(islice(pairs, count)) for count in np.diff(view(array, np.int32, 1)).tolist()]
+        maps: list[dict[Any, Any]] = [{} for _ in range(len(array))]
+        owners = np.arange(len(array)).repeat(np.diff(view(array, np.int32, 1))).tolist()
+        for owner, key, value in zip(owners, keys, self._value.to_python(entries.field(1))):
+            maps[owner][key] = value
+        return maps
 
     def to_objects(self, array: pa.Array, exact: bool) -> list[Any]:
         entries = _elements(array)
@@ -167,14 +173,24 @@ class MapCodec(ArrayCodec):
     def freeze(self, value: Any) -> Any:
         pairs: Iterable[Any]
         if type(value) is dict or isinstance(value, Mapping):
-            if self._flat:
-                return tuple(value.items())
+            if self.copied:
+                return dict(value.items())
             pairs = value.items()
         elif isinstance(value, (list, tuple)):
             pairs = value
         else:
             return self._null_or_misfit(value, "return a dict")
         return _inside(self._part, tuple, map(self.element.freeze, pairs))
+
+    def _quick(self, values: Sequence[Any], budget: Budget) -> Storage:
+        """A frozen map is a dict, or a tuple of pairs."""
+        lengths = lengths_of(values)
+        if set(map(type, values)) != {dict}:
+            return super()._quick([each.items() if type(each) is dict else each for each in values], budget)
+        offsets = offsets_of(lengths, budget)
+        columns = [list(chain.from_iterable(values)), list(chain.from_iterable(map(dict.values, values)))]
+        fields = _inside(self._part, self._entry.from_frozen_columns, columns, budget)
+        return Storage([offsets], [build(self._entry.arrow, len(columns[0]), None, Storage([], fields))])
 
 
 def _hashable(key: Any) -> Any:
@@ -259,7 +275,10 @@ class RowCodec(_NestedCodec):
         if None in values:
             raise TypeError
         columns = ([row[i] for row in values] for i in range(len(self.fields)))
-        return Storage([], self.from_columns(columns, lambda field, column: field.from_frozen(column, budget)))
+        return Storage([], self.from_frozen_columns(columns, budget))
+
+    def from_frozen_columns(self, columns: Iterable[Any], budget: Budget) -> list[pa.Array]:
+        return self.from_columns(columns, lambda field, column: field.from_frozen(column, budget))
 
     def from_columns(self, columns: Iterable[Any], convert: Callable[[Codec, Any], pa.Array]) -> list[pa.Array]:
         return [_inside(part, convert, f, column) for part, f, column in zip(self.parts, self.fields, columns)]

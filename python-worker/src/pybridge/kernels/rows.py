@@ -13,6 +13,7 @@ from pybridge.kernels.kernel import Call, Column, Emit, Kernel, Literal
 from pybridge.kernels.shapes import fields_of, rows_of
 
 LOOP_FILE = "<pybridge loop>"
+_FREEZE = "if type(v{i}) is not plain{i}: v{i} = v{i}.copy() if type(v{i}) is copied{i} else freeze{i}(v{i})"
 
 
 class RowKernel(Kernel):
@@ -55,6 +56,7 @@ class RowKernel(Kernel):
         names["function"] = function
         for i, codec in enumerate(self.codecs):
             names[f"plain{i}"] = codec.plain
+            names[f"copied{i}"] = codec.copied
             names[f"freeze{i}"] = functools.partial(self._freeze, i) if self.call.is_table else codec.freeze
         arguments = ", ".join(f"a{i}" for i in range(arity))
         call = f"function({arguments})"
@@ -99,7 +101,7 @@ class RowKernel(Kernel):
 
     def _freezes(self) -> list[str]:
         mutable = (i for i, codec in enumerate(self.codecs) if codec.mutable)
-        return [f"if type(v{i}) is not plain{i}: v{i} = freeze{i}(v{i})" for i in mutable]
+        return [_FREEZE.format(i=i) for i in mutable]
 
     def _freeze(self, column: int, value: Any) -> Any:
         try:
