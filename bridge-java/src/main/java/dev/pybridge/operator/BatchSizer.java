@@ -22,6 +22,14 @@ final class BatchSizer {
     private static final int GROWTH = 8;
 
     /**
+     * Rows enough to hide a batch's own cost. More only push Python's objects out of the
+     * processor's cache.
+     */
+    private static final int ENOUGH_ROWS = 1024;
+
+    private static final long TARGET_NANOS_WITH_ENOUGH_ROWS = 5_000_000;
+
+    /**
      * A vectorized call may cost much for any number of rows. That part is kept to about a tenth.
      */
     private static final int AMORTIZATION = 10;
@@ -70,6 +78,11 @@ final class BatchSizer {
         long target = Math.min(mostNanos, Math.max(TARGET_NANOS, amortized));
         if (complete || nanos > target) {
             double byTime = (double) target * inputs / Math.max(1, nanos);
+            if (!vectorized) {
+                double cached =
+                        (double) TARGET_NANOS_WITH_ENOUGH_ROWS * inputs / Math.max(1, nanos);
+                byTime = Math.min(byTime, Math.max(ENOUGH_ROWS, cached));
+            }
             double byBytes = (double) MOST_RESULT_BYTES * inputs / Math.max(1, resultBytes);
             double byGrowth = Math.max(rows, (double) GROWTH * inputs);
             rows =

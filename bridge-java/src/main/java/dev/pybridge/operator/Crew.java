@@ -55,7 +55,7 @@ final class Crew implements AutoCloseable {
         }
     }
 
-    /** Returns when every worker has opened its functions. */
+    /** Has every worker open its functions, without waiting for that. */
     void open(CallPlan calls, RuntimeContext context) throws IOException, InterruptedException {
         TaskInfo task = context.getTaskInfo();
         ObjectNode plan = calls.toJson();
@@ -75,6 +75,9 @@ final class Crew implements AutoCloseable {
                                     environment.plan(
                                             gpus.isEmpty() ? Map.of() : gpus.get(i).variables())));
         }
+    }
+
+    void awaitOpen() throws InterruptedException {
         for (Lease lease : leases) {
             lease.take();
         }

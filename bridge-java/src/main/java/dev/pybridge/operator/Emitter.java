@@ -9,7 +9,6 @@ import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.util.function.RunnableWithException;
 
@@ -80,7 +79,7 @@ final class Emitter implements AutoCloseable {
             if (end > start) {
                 emitRows(batch, start, end);
             } else if (join == Join.LEFT && !batch.matched) {
-                collect(batch, batch.current(), nulls);
+                output.collect(batch.joined(nulls));
             }
             finishInput(batch);
             start = end;
@@ -97,18 +96,9 @@ final class Emitter implements AutoCloseable {
     }
 
     private void emitRows(Batch batch, int start, int end) {
-        RowData input = batch.current();
         for (int row = start; row < end; row++) {
-            collect(batch, input, columns.read(row));
+            output.collect(batch.joined(columns.read(row)));
         }
-    }
-
-    /**
-     * New objects are cheaper here than reused ones, whose every update would pass the collector's
-     * write barrier.
-     */
-    private void collect(Batch batch, RowData input, RowData result) {
-        output.collect(batch.stamped(new JoinedRowData(input.getRowKind(), input, result)));
     }
 
     private void finishInput(Batch batch) throws Exception {

@@ -24,7 +24,6 @@ import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
 import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.functions.python.PythonFunctionInfo;
@@ -32,7 +31,6 @@ import org.apache.flink.table.runtime.generated.GeneratedProjection;
 import org.apache.flink.table.runtime.generated.Projection;
 import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.IOUtils;
 
@@ -147,6 +145,7 @@ public class PythonOperator extends AbstractStreamOperator<RowData>
         Signal signal = new Signal(this::wake);
         crew = new Crew();
         crew.hire(plan, options, taskManager, getRuntimeContext(), signal);
+        crew.open(plan, getRuntimeContext());
 
         keep = keeper();
         int[] positions =
@@ -164,7 +163,7 @@ public class PythonOperator extends AbstractStreamOperator<RowData>
                         new Emitter(output, join, plan.resultTypes(), plan.isVectorized()),
                         sizer,
                         getMetricGroup());
-        crew.open(plan, getRuntimeContext());
+        crew.awaitOpen();
         if (options.get(PythonOptions.PYTHON_METRIC_ENABLED)) {
             userMetrics = new UserMetrics(getMetricGroup(), crew.leases());
             metricsTimer = Threads.every(Duration.ofMillis(500), userMetrics::refresh);
@@ -257,17 +256,13 @@ public class PythonOperator extends AbstractStreamOperator<RowData>
         if (joinType != null) {
             return new RowDataSerializer(inputType)::toBinaryRow;
         }
-        RowDataSerializer none = new RowDataSerializer(new LogicalType[0]);
-        GenericRowData empty = new GenericRowData(0);
+        if (forwarded == null) {
+            BinaryRowData nothing = new BinaryRowData(0);
+            return row -> nothing;
+        }
         Projection<RowData, BinaryRowData> projection =
-                forwarded == null
-                        ? row -> none.toBinaryRow(empty)
-                        : forwarded.newInstance(getUserCodeClassloader());
-        return row -> {
-            BinaryRowData kept = projection.apply(row);
-            kept.setRowKind(row.getRowKind());
-            return kept;
-        };
+                forwarded.newInstance(getUserCodeClassloader());
+        return projection::apply;
     }
 
     /**

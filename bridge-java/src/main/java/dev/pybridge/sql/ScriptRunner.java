@@ -1,5 +1,7 @@
 package dev.pybridge.sql;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.pybridge.common.Installation;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -78,7 +80,9 @@ public final class ScriptRunner {
     /** Returns the result of the last statement. */
     public TableResult run(Script script) {
         // A slip in the syntax of a late function should not cost the jobs before it.
-        script.statements.forEach(CreateFunction::parse);
+        Map<Statement, Optional<CreateFunction>> inline =
+                script.statements.stream()
+                        .collect(toMap(statement -> statement, CreateFunction::parse));
         RelativePaths paths = new RelativePaths(script.folder);
         TableResult result = TableResultInternal.TABLE_RESULT_OK;
         for (Iterator<Statement> statements = script.statements.iterator();
@@ -86,7 +90,7 @@ public final class ScriptRunner {
             Statement statement = statements.next();
             try {
                 result =
-                        run(statement, paths, !statements.hasNext())
+                        run(statement, inline.get(statement), paths, !statements.hasNext())
                                 .orElse(TableResultInternal.TABLE_RESULT_OK);
                 if (openSet != null && !statements.hasNext()) {
                     throw new ValidationException(
@@ -102,7 +106,8 @@ public final class ScriptRunner {
         return result;
     }
 
-    private Optional<TableResult> run(Statement statement, RelativePaths paths, boolean last)
+    private Optional<TableResult> run(
+            Statement statement, Optional<CreateFunction> inline, RelativePaths paths, boolean last)
             throws Exception {
         if (!statement.startsWith("SET") && !statement.startsWith("RESET")) {
             listener.starting();
@@ -113,7 +118,6 @@ public final class ScriptRunner {
             // A SET may have replaced python.files.
             packages.forEach(path -> Packages.ship(tables.getConfig(), path));
         }
-        Optional<CreateFunction> inline = CreateFunction.parse(statement);
         if (inline.isPresent()) {
             inline.get().run(tables);
             return Optional.empty();

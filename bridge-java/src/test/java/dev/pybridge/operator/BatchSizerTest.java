@@ -20,6 +20,13 @@ class BatchSizerTest {
     }
 
     @Test
+    void aBatchWithEnoughRowsStaysShort() {
+        BatchSizer sizer = new BatchSizer(new Configuration(), false, 1);
+        assertThat(after(6, sizer, rows -> 2_500 * rows)).isEqualTo(2000);
+        assertThat(after(1, sizer, rows -> 10_000 * rows)).isEqualTo(1024);
+    }
+
+    @Test
     void aFixedCostPerCallIsSpreadOverManyRows() {
         assertThat(
                         after(
