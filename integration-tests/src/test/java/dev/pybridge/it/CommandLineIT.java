@@ -119,6 +119,31 @@ class CommandLineIT {
     }
 
     @Test
+    void aTerminalShowsTheProgressOfAJob() {
+        Path script =
+                script(
+                        """
+     CREATE TEMPORARY TABLE numbers (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '10');
+     CREATE TEMPORARY TABLE nowhere (n INT) WITH ('connector' = 'blackhole');
+     INSERT INTO nowhere SELECT * FROM numbers""");
+        try (Command terminal =
+                Command.start(
+                        Map.of(),
+                        Pythons.plain(),
+                        "-c",
+                        "import pty, sys; pty.spawn(sys.argv[1:])",
+                        Project.ROOT.resolve("bin/pybridge"),
+                        "run",
+                        script,
+                        "-pyexec",
+                        Pythons.plain())) {
+            terminal.awaitOutput("Running for 0:05");
+            assertThat(terminal.out())
+                    .containsPattern("Running for 0:0\\d, [1-9]\\d* rows read. Ctrl-C cancels.\\r");
+        }
+    }
+
+    @Test
     void theSmallCommands() {
         assertThat(Command.pybridge("jar").succeed()).isEqualTo(Project.JAR + "\n");
         assertThat(Command.pybridge("--version").succeed())
