@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from pybridge import ResultError, udf, udtf
+from pybridge import ResultError, Row, udf, udtf
 
 MISFITS = [
     ("BIGINT", 2.7, "not a whole number"),
@@ -68,6 +68,12 @@ def test_a_related_value_is_converted(func_type, data_type, value, expected):
     assert repr(returning(func_type, data_type, value)) == repr(expected)
 
 
+@pytest.mark.parametrize("value", [{"a": 300}, [("a", 300)]])
+def test_a_misfit_in_a_map_is_located(value):
+    with pytest.raises(ResultError, match="field 'value' of an entry of it is 300"):
+        returning("general", "MAP<STRING, TINYINT>", value)
+
+
 def test_a_lone_surrogate_is_refused():
     with pytest.raises(ResultError, match="lone surrogate"):
         returning("general", "STRING", "\ud800")
@@ -93,3 +99,42 @@ def test_large_results_are_cut_into_chunks_and_a_huge_row_is_refused():
     assert [(i, len(text)) for i, text in rows] == [(i, i % 2 * 3_000_000) for i in range(7)]
     with pytest.raises(ResultError, match="larger than the limit of 128 MB"):
         udf(lambda: [large] * 1000, result_type="ARRAY<STRING>")()
+
+
+def test_a_decimal_beyond_128_bits_is_rounded_in_pandas():
+    digits = str(2**128 + 500)
+    assert returning("pandas", "DECIMAL(38, 38)", Decimal(f"0.{digits}")) == Decimal(f"0.{int(digits[:38]) + 1}")
+
+
+@pytest.mark.parametrize(
+    ("data_type", "values", "expected"),
+    [
+        ("DATE", [dt.date.max, float("nan"), None, pd.NaT], [dt.date.max, None, None, None]),
+        ("TIME(3)", [dt.time(1, 2, 3, 999_999), float("nan")], [dt.time(1, 2, 3, 999_000), None]),
+        ("ARRAY<INT>", [np.array([1.0, np.nan]), None, np.array([])], [[1, None], None, []]),
+        ("ARRAY<BIGINT>", [np.array([2**60 + 1]), np.array([2.0])], [[2**60 + 1], [2]]),
+        ("ARRAY<ARRAY<INT>>", [np.eye(2, dtype=int), np.ones((1, 2), int)], [[[1, 0], [0, 1]], [[1, 1]]]),
+    ],
+)
+def test_a_pandas_column_of_objects(data_type, values, expected):
+    function = udf(lambda _: pd.Series(values, dtype=object), result_type=data_type, func_type="pandas")
+    assert repr(function([0] * len(values))) == repr(expected)
+
+
+def test_an_element_of_a_numpy_array_is_checked_in_pandas():
+    with pytest.raises(ResultError, match=r"an element of it is 2\.5"):
+        returning("pandas", "ARRAY<INT>", np.array([1, 2.5]))
+
+
+@pytest.mark.parametrize("shape", [tuple, lambda values: Row(*values)])
+def test_a_result_is_taken_as_it_was_when_yielded(shape):
+    def growing():
+        counts, seen = {}, []
+        for word in "ab":
+            counts[word] = 1
+            seen.append(word)
+            yield shape([counts, seen])
+        yield shape([[("c", 2)], None])
+
+    rows = udtf(growing, result_types=["MAP<STRING, INT>", "ARRAY<STRING>"])()
+    assert rows == [({"a": 1}, ["a"]), ({"a": 1, "b": 1}, ["a", "b"]), ({"c": 2}, None)]

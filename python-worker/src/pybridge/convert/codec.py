@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import struct
 from collections.abc import Sequence
@@ -76,6 +77,8 @@ class Codec:
     mutable = False
     # A mutable class whose own ``copy`` is enough to freeze it.
     copied: type | None = None
+    # Whether pyarrow converts ``plain`` objects exactly or not at all. It imports pandas, so row functions do without.
+    pyarrow_is_exact = False
 
     def __init__(self, data_type: DataType, settings: Settings) -> None:
         self.type = data_type
@@ -91,12 +94,12 @@ class Codec:
 
     def to_numpy(self, array: pa.Array, exact: bool) -> NDArray:
         """The column as a pandas function sees it. If ``exact``, integers may not become floats."""
+        if self.pyarrow_is_exact:
+            return array.to_numpy(zero_copy_only=False, writable=True)
         result = np.empty(len(array), object)
-        if self.type.children:
-            for i, value in enumerate(self.to_objects(array, exact)):
-                result[i] = value
-        else:
-            result[:] = self.to_objects(array, exact)
+        # One by one, since NumPy would search each value of a list for dimensions.
+        for i, value in enumerate(self.to_objects(array, exact)):
+            result[i] = value
         return result
 
     def to_arrow(self, array: pa.Array) -> pa.Array:
@@ -137,7 +140,11 @@ class Codec:
         objects = objects_of(values)
         if present is not None:
             objects = [value if flag else None for value, flag in zip(objects, present.tolist())]
-        return self.from_python(objects, budget)
+        classes = set(map(type, objects)) - {type(None)}
+        if self.settings.nan_is_null and float in classes:
+            objects = [None if type(value) is float and value != value else value for value in objects]
+            classes = set(map(type, objects)) - {type(None)}
+        return self._from_objects(objects, classes, budget)
 
     def from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array:
         """Checks what an Arrow function returned, and gives it the type on the wire."""
@@ -170,6 +177,15 @@ class Codec:
     def _careful(self, values: Sequence[Any], budget: Budget) -> Storage:
         """Stores values one by one, and raises Misfit at the first that does not fit."""
         raise NotImplementedError
+
+    def _from_objects(self, objects: list[Any], classes: set[type], budget: Budget) -> pa.Array:
+        """Checks the values of a NumPy array, which are None or of these classes."""
+        if classes != {self.plain}:
+            return self.from_python(objects, budget)
+        if self.pyarrow_is_exact:
+            with contextlib.suppress(*UNUSUAL):
+                return self.from_arrow(pa.array(objects, self.arrow), budget)
+        return self.from_frozen(objects, budget)
 
     def _from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array | None:
         """The converted array, or None if the values have to go through Python."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from pybridge.convert.codec import (
+    UNUSUAL,
     Budget,
     Codec,
     Misfit,
@@ -18,6 +20,7 @@ from pybridge.convert.codec import (
     Storage,
     build,
     lengths_of,
+    mask,
     objects_of,
     offsets_of,
     presence,
@@ -122,6 +125,20 @@ class ArrayCodec(_NestedCodec):
         offsets = offsets_of(lengths_of(values), budget)
         flat = list(chain.from_iterable(values))
         return Storage([offsets], [_inside(self._part, self.element.from_frozen, flat, budget)])
+
+    def _from_objects(self, objects: list[Any], classes: set[type], budget: Budget) -> pa.Array:
+        if classes == {np.ndarray}:
+            arrays = [each for each in objects if each is not None]
+            with contextlib.suppress(*UNUSUAL):
+                present = mask([each is not None for each in objects])
+                lengths = np.zeros(len(objects), np.int64)
+                lengths[present] = lengths_of(arrays)
+                offsets = offsets_of(lengths, budget)
+                flat = np.concatenate(arrays, dtype=arrays[0].dtype, casting="no")
+                if flat.ndim == 1:
+                    elements = _inside(self._part, self.element.from_numpy, flat, None, budget)
+                    return self._array(len(objects), present, Storage([offsets], [elements]))
+        return self.from_python(objects, budget)
 
     def _from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array | None:
         parts = flattened(array)
@@ -259,7 +276,7 @@ class RowCodec(_NestedCodec):
             return None
         if len(values) != len(self.names):
             raise self.misfit(value, f"it has {len(values)} fields instead of {len(self.names)}")
-        if names is None or names == self.names:
+        if not names or names == self.names or names[0] not in self.names:
             return values
         return [values[i] for i in field_order(names, self.names)]
 

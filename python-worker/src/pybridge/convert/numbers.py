@@ -85,6 +85,7 @@ class BooleanCodec(NumberCodec):
     code = "B"
     filler = False
     plain = bool
+    pyarrow_is_exact = True
 
     def to_numpy(self, array: pa.Array, exact: bool) -> NDArray:
         return super().to_numpy(array, exact) if array.null_count or not len(array) else bits(array, 1)
@@ -213,6 +214,10 @@ class DecimalCodec(Codec):
         self._bound = 10**precision
         self._unit = Decimal((0, (1,), -scale))
         self._factor = Decimal(10**scale)
+
+    def to_numpy(self, array: pa.Array, exact: bool) -> NDArray:
+        # Only this way: pyarrow wraps a result of more than 38 digits around.
+        return array.to_numpy(zero_copy_only=False, writable=True)
 
     def _values(self, array: pa.Array) -> list[Any]:
         words = view(array, "2q")

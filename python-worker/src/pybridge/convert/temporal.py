@@ -117,14 +117,15 @@ class DateCodec(_TickCodec):
     unit = "D"
     filler = _EPOCH.date()
     plain = date
+    pyarrow_is_exact = True
 
     def to_numpy(self, array: pa.Array, exact: bool) -> NDArray:
-        return NumberCodec.to_numpy(self, array, exact)
+        if len(array):
+            _require_python_years(self._ticks(array))
+        return super().to_numpy(array, exact).astype(object)
 
-    def _values(self, array: pa.Array) -> list[Any]:
-        days = self._ticks(array)
-        _require_python_years(days)
-        return days.tolist()  # type: ignore[no-any-return]
+    def to_python(self, array: pa.Array) -> list[Any]:
+        return self.to_numpy(array, False).tolist()  # type: ignore[no-any-return]
 
     def _numbers(self, values: Sequence[Any]) -> NDArray:
         if set(map(type, values)) - {date}:
@@ -144,6 +145,7 @@ class TimeCodec(NumberCodec):
     code = "i"
     filler = time()
     plain = time
+    pyarrow_is_exact = True
 
     def _values(self, array: pa.Array) -> list[Any]:
         return list(map(datetime.time, view(array, "i").astype("M8[ms]").tolist()))

@@ -19,7 +19,7 @@ _FREEZE = "if type(v{i}) is not plain{i}: v{i} = v{i}.copy() if type(v{i}) is co
 class RowKernel(Kernel):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
-        self._globals: dict[str, Any] = {"due": False, "rows_of": rows_of}
+        self._globals: dict[str, Any] = {"due": False, "rows_of": rows_of, "Row": call.settings.row_class}
         self._loops: dict[int, Callable[..., None]] = {}
 
     def prepare(self, arguments: Sequence[Column | Literal]) -> list[Any]:
@@ -79,15 +79,17 @@ class RowKernel(Kernel):
         if frozen:
             unpack = [f"{values} = row"]
         else:
-            bare = ["if type(row) is plain0: v0 = row"] if len(self.codecs) == 1 else []
-            unpack = [
-                *bare,
-                f"{'el' if bare else ''}if type(row) is tuple:",
-                f" try: {values} = row",
-                f" except ValueError: {values} = fields_of(row)",
-                *([" else:", *_indented(_indented(self._freezes()))] if self._freezes() else []),
-                f"else: {values} = fields_of(row)",
-            ]
+            unpack = ["if type(row) is plain0: v0 = row"] if len(self.codecs) == 1 else []
+            # Where a row has no names and the right width, there is nothing to work out.
+            shortcuts = {"type(row) is tuple": "row", "type(row) is Row and '_fields' not in vars(row)": "row._values"}
+            for condition, fields in shortcuts.items():
+                unpack += [
+                    f"{'el' if unpack else ''}if {condition}:",
+                    f" try: {values} = {fields}",
+                    f" except ValueError: {values} = fields_of(row)",
+                    *([" else:", *_indented(_indented(self._freezes()))] if self._freezes() else []),
+                ]
+            unpack.append(f"else: {values} = fields_of(row)")
         source = ["rows = " + call]
         if not is_generator:
             source.append("if type(rows) is not list and type(rows) is not range: rows = rows_of(rows)")
