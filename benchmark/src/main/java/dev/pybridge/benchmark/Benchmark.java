@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Run by {@code benchmark/run}, from the root of the project. */
 public final class Benchmark {
     private static final List<String> SUITES =
-            List.of("headline", "kinds", "streaming", "workers", "startup", "wide");
+            List.of("headline", "kinds", "streaming", "workers", "startup", "scale", "wide");
 
     private Benchmark() {}
 
@@ -49,6 +49,9 @@ public final class Benchmark {
                 case "startup":
                     startup();
                     break;
+                case "scale":
+                    scale();
+                    break;
                 default:
                     throughput.wide();
             }
@@ -70,8 +73,8 @@ public final class Benchmark {
                     "latency at 200 rows a second, p99 (ms)", theirs.get("p99"), ours.get("p99"));
             Report.row(
                     "resident memory of that nearly idle worker (MB)",
-                    theirs.get("memory") / (1 << 20),
-                    ours.get("memory") / (1 << 20));
+                    theirs.get("worker"),
+                    ours.get("worker"));
             Map<String, String> checkpoints = Map.of("execution.checkpointing.interval", "100 ms");
             theirs = stock.run(Mode.CHECKPOINTS, Workloads.SLOW, checkpoints);
             ours = bridge.run(Mode.CHECKPOINTS, Workloads.SLOW, checkpoints);
@@ -128,16 +131,19 @@ public final class Benchmark {
         Report.header("Starting a JVM, in milliseconds", "measure", "stock", "PyBridge", "ratio");
         double[] fresh =
                 Throughput.inTurn(
-                        3,
+                        5,
                         List.of(
                                 () -> firstRowOfJvm(false, Workloads.ECHO),
                                 () -> firstRowOfJvm(true, Workloads.ECHO),
-                                () -> firstRowOfJvm(false, Workloads.SQL_ADD)));
+                                () -> firstRowOfJvm(false, Workloads.SQL_ADD),
+                                () -> firstRowOfJvm(false, Workloads.INLINE_SPLIT),
+                                () -> firstRowOfJvm(true, Workloads.INLINE_SPLIT)));
         compare("from planning a query to its first row", fresh[0], fresh[1]);
+        compare("the same, with an inline function", fresh[3], fresh[4]);
         Report.row("the same, with no function", fresh[2], "-", "-");
         List<Double> theirs = new ArrayList<>();
         List<Double> ours = new ArrayList<>();
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < 5; i++) {
             theirs.add(Programs.pyFlink(false, Mode.FIRST_ROW).get("wall"));
             ours.add(Programs.commandLine());
         }
@@ -145,6 +151,21 @@ public final class Benchmark {
                 "ten rows from start to exit: a PyFlink program, and pybridge run",
                 Report.median(theirs),
                 Report.median(ours));
+    }
+
+    private static void scale() throws IOException {
+        Report.header("Ten times the input", "workload", "seconds", "JVM (MB)", "worker (MB)");
+        try (Engine bridge = new Engine(true, 4)) {
+            bridge.run(Mode.RATE, Workloads.SPLIT, Map.of());
+            for (Workload workload : Workloads.SCALED) {
+                Map<String, Double> results = bridge.run(Mode.TOTAL, workload, Map.of());
+                Report.row(
+                        workload.name,
+                        results.get("seconds"),
+                        results.get("jvm"),
+                        results.get("worker"));
+            }
+        }
     }
 
     private static Map<String, Double> firstRow(Engine engine, Map<String, String> options)

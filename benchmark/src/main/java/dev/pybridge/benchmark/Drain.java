@@ -58,7 +58,7 @@ final class Drain implements Sink<RowData> {
                 // Reading a field keeps a lazy row from getting off lightly.
                 digest += getters[getters.length - 1].getFieldOrNull(row) == null ? 0 : 1;
             } else if (mode == Mode.VERIFY) {
-                digest = 31 * digest + converter.toExternal(row).toString().hashCode();
+                digest = 31 * digest + converter.toExternal(row).hashCode();
             } else if (mode == Mode.LATENCY && row.getLong(0) != 0) {
                 times.add(System.nanoTime() - row.getLong(0));
             } else if (mode == Mode.FIRST_ROW && digest++ == 0) {

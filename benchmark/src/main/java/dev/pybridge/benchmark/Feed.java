@@ -1,8 +1,5 @@
 package dev.pybridge.benchmark;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -129,7 +126,11 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
         private boolean mark() {
             untilMark = step;
             long now = System.nanoTime();
-            if (markCount == 0 && now - start >= WARM_UP) {
+            if (mode == Mode.TOTAL) {
+                Mode.report("seconds", (now - start) / 1e9);
+                Memory.report();
+                return true;
+            } else if (markCount == 0 && now - start >= WARM_UP) {
                 markTime = now;
                 markCount = count;
             } else if (markCount > 0
@@ -155,13 +156,7 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             if (due - start < WARM_UP + 3 * WINDOW) {
                 return InputStatus.MORE_AVAILABLE;
             }
-            Mode.report(
-                    "memory",
-                    ProcessHandle.current()
-                            .descendants()
-                            .mapToLong(Feed::residentBytes)
-                            .max()
-                            .orElse(0));
+            Memory.report();
             return InputStatus.END_OF_INPUT;
         }
 
@@ -191,19 +186,5 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
 
         @Override
         public void close() {}
-    }
-
-    /** Of a worker. Stock also keeps PyFlink running for the client, which is not counted. */
-    private static long residentBytes(ProcessHandle process) {
-        try {
-            return process.info().commandLine().orElse("").contains("callback_server")
-                    ? 0
-                    : 4096
-                            * Long.parseLong(
-                                    Files.readString(Path.of("/proc/" + process.pid() + "/statm"))
-                                            .split(" ", -1)[1]);
-        } catch (IOException ended) {
-            return 0;
-        }
     }
 }

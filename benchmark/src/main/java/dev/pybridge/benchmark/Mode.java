@@ -6,6 +6,8 @@ enum Mode {
     VERIFY,
     /** Input rows a second, after a warm-up. */
     RATE,
+    /** The seconds that one of the workload's steps takes, and the memory in use at its end. */
+    TOTAL,
     /** The time from source to sink, at 200 rows a second. */
     LATENCY,
     /** The time between barriers at the sink. */

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
@@ -139,23 +140,32 @@ final class Programs {
                 "INSERT INTO sink " + Workloads.SPLIT.query);
     }
 
-    /** The worker pool of the container image, as a process on this machine. */
+    /** An external worker pool: a container if an image is named, and else a process. */
     static final class Pool implements AutoCloseable {
+        static final Optional<String> IMAGE =
+                Optional.ofNullable(System.getenv("PYBRIDGE_BENCHMARK_IMAGE"));
+
         private final String secret = UUID.randomUUID().toString();
         private final Process process;
         private final String address;
 
         Pool() throws IOException {
+            List<String> command =
+                    new ArrayList<>(
+                            IMAGE.map(
+                                            image ->
+                                                    List.of(
+                                                            "docker",
+                                                            "run",
+                                                            "--rm",
+                                                            "--network=host",
+                                                            "--env=PYBRIDGE_POOL_SECRET",
+                                                            image,
+                                                            "pybridge-worker"))
+                                    .orElse(List.of(Engine.PYTHON, "-B", "-m", "pybridge.worker")));
+            command.addAll(List.of("pool", "--port", "0"));
             ProcessBuilder builder =
-                    new ProcessBuilder(
-                                    Engine.PYTHON,
-                                    "-B",
-                                    "-m",
-                                    "pybridge.worker",
-                                    "pool",
-                                    "--port",
-                                    "0")
-                            .directory(new File("python-worker/src"));
+                    new ProcessBuilder(command).directory(new File("python-worker/src"));
             builder.environment().put("PYBRIDGE_POOL_SECRET", secret);
             process = builder.start();
             address =

@@ -15,11 +15,14 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.flink.util.function.SupplierWithException;
 
 /** Rows a second, each engine in turn, after checking that their results agree. */
 final class Throughput {
-    private static final int ROUNDS = Integer.getInteger("rounds", 3);
+    interface Measurement {
+        double get() throws IOException, InterruptedException;
+    }
+
+    private static final int ROUNDS = Integer.getInteger("rounds", 5);
 
     private final Predicate<String> wanted;
 
@@ -50,6 +53,7 @@ final class Throughput {
         try (Engine stock = new Engine(false, 2);
                 Engine embedded = new Engine(false, 2);
                 Engine bridge = new Engine(true, 2)) {
+            warmUp(stock, bridge);
             for (Workload workload : workloads) {
                 if (!wanted.test(workload.name)) {
                     continue;
@@ -57,27 +61,30 @@ final class Throughput {
                 Map<String, String> threads = new HashMap<>(Engine.tuned(workload));
                 threads.put("python.execution-mode", "thread");
                 requireAgreement(workload, stock, bridge, Map.of());
-                List<SupplierWithException<Double, IOException>> setups =
+                List<Measurement> setups =
                         List.of(
                                 () -> rate(stock, workload, Map.of()),
                                 () -> rate(stock, workload, Engine.tuned(workload)),
                                 () -> rate(embedded, workload, threads),
                                 () -> rate(bridge, workload, Map.of()));
                 double[] rates = inTurn(1, setups);
-                // That round has warmed the JVMs, and shown which setup of stock is worth
-                // repeating.
+                // That round has shown which setup of stock is worth repeating.
                 int fastest =
                         IntStream.range(0, 3)
                                 .filter(i -> Double.isFinite(rates[i]))
                                 .boxed()
                                 .max(Comparator.comparingDouble(i -> rates[i]))
                                 .orElseThrow();
-                double[] medians = inTurn(ROUNDS, List.of(setups.get(fastest), setups.get(3)));
+                Map.Entry<String, Measurement> limit = limit(workload, stock);
+                double[] medians =
+                        inTurn(
+                                ROUNDS,
+                                List.of(setups.get(fastest), setups.get(3), limit.getValue()));
                 rates[fastest] = medians[0];
                 rates[3] = medians[1];
                 double best =
                         Arrays.stream(rates, 0, 3).filter(Double::isFinite).max().orElseThrow();
-                Map.Entry<String, Double> limit = limit(workload, stock);
+
                 Report.row(
                         workload.name,
                         rates[0] / 1e3,
@@ -85,9 +92,8 @@ final class Throughput {
                         rates[2] / 1e3,
                         rates[3] / 1e3,
                         Report.ratio(rates[3] / best),
-                        String.format(
-                                Locale.ROOT, "%s: %,.0f", limit.getKey(), limit.getValue() / 1e3),
-                        Report.percent(rates[3] / limit.getValue()));
+                        String.format(Locale.ROOT, "%s: %,.0f", limit.getKey(), medians[2] / 1e3),
+                        Report.percent(rates[3] / medians[2]));
                 chart.put(workload.name, new double[] {best, rates[3]});
             }
         }
@@ -96,7 +102,7 @@ final class Throughput {
         }
     }
 
-    void kinds() throws IOException {
+    void kinds() throws IOException, InterruptedException {
         Report.header(
                 "New kinds of function, in input rows a second",
                 "workload",
@@ -110,6 +116,7 @@ final class Throughput {
         comparisons.put(Workloads.SLOW_EIGHTFOLD, "one instance on stock");
         try (Engine stock = new Engine(false, 2);
                 Engine bridge = new Engine(true, 2)) {
+            warmUp(stock, bridge);
             for (Map.Entry<Workload, String> comparison : comparisons.entrySet()) {
                 Workload workload = comparison.getKey();
                 if (wanted.test(workload.name)) {
@@ -139,10 +146,9 @@ final class Throughput {
                 "stock, tuned",
                 "PyBridge",
                 "ratio");
-        try (Engine stock = new Engine(false, 1);
-                Engine bridge = new Engine(true, 1)) {
-            rate(stock, Workloads.SPLIT, Engine.tuned(Workloads.SPLIT));
-            rate(bridge, Workloads.SPLIT, Map.of());
+        try (Engine stock = new Engine(false, 2);
+                Engine bridge = new Engine(true, 2)) {
+            warmUp(stock, bridge);
             for (Workload workload : Workloads.WIDE) {
                 compare(workload.name, workload, stock, bridge, Map.of());
             }
@@ -164,7 +170,9 @@ final class Throughput {
             }
             try (Programs.Pool pool = new Programs.Pool()) {
                 compare(
-                        "split, external worker pool",
+                        Programs.Pool.IMAGE.isPresent()
+                                ? "split, worker pool in a container"
+                                : "split, worker pool",
                         Workloads.SPLIT,
                         stock,
                         bridge,
@@ -214,21 +222,30 @@ final class Throughput {
         return theirs != null;
     }
 
-    private static Map.Entry<String, Double> limit(Workload workload, Engine engine)
-            throws IOException, InterruptedException {
+    /** The name of what bounds a workload, and its rate. */
+    private static Map.Entry<String, Measurement> limit(Workload workload, Engine engine) {
         if (workload.query.equals(Workloads.ORDERS.query)) {
-            return Map.entry("bare Python loop", Programs.bareLoop("parse_items", workload));
+            return Map.entry("bare Python loop", () -> Programs.bareLoop("parse_items", workload));
         } else if (workload.equals(Workloads.TEN_ROWS)) {
-            return Map.entry("bare Python loop", Programs.bareLoop("count_to_ten", workload));
+            return Map.entry("bare Python loop", () -> Programs.bareLoop("count_to_ten", workload));
         }
         Workload java = workload.equals(Workloads.SPLIT) ? Workloads.JAVA_SPLIT : Workloads.SQL_ADD;
-        return Map.entry(java.name, rate(engine, java, Map.of()));
+        return Map.entry(java.name, () -> rate(engine, java, Map.of()));
+    }
+
+    /** On two cores, a new JVM's compiler takes much of one for a quarter of a minute. */
+    private static void warmUp(Engine stock, Engine bridge)
+            throws IOException, InterruptedException {
+        inTurn(
+                3,
+                List.of(
+                        () -> rate(stock, Workloads.SPLIT, Engine.tuned(Workloads.SPLIT)),
+                        () -> rate(bridge, Workloads.SPLIT, Map.of())));
     }
 
     /** The median of each measurement. */
-    static double[] inTurn(
-            int rounds, List<SupplierWithException<Double, IOException>> measurements)
-            throws IOException {
+    static double[] inTurn(int rounds, List<Measurement> measurements)
+            throws IOException, InterruptedException {
         List<List<Double>> samples =
                 Stream.<List<Double>>generate(ArrayList::new)
                         .limit(measurements.size())

@@ -2,6 +2,7 @@ package dev.pybridge.benchmark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -14,6 +15,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
@@ -89,6 +91,14 @@ final class Workloads {
                             .againstStock(lateral("blocking_lookup(n)", "m"))
                             .inSteps(20, 64));
     static final List<Workload> WIDE = wide();
+    static final List<Workload> SCALED =
+            Stream.of(
+                            scaled(SPLIT, 4_000_000),
+                            scaled(ORDERS, 500_000),
+                            scaled(PANDAS_ADD, 20_000_000),
+                            scaled(named("100 KB values"), 8_000))
+                    .flatMap(pair -> pair)
+                    .collect(toList());
 
     private Workloads() {}
 
@@ -129,14 +139,38 @@ final class Workloads {
                                     type,
                                     "v " + type,
                                     r -> Row.of(value.apply(r)),
-                                    identity(type)));
+                                    identity("general", type)));
                     wide.add(
                             new Workload(
                                     type + " with NULLs",
                                     "v " + type,
                                     r -> Row.of(r.nextInt(5) == 0 ? null : value.apply(r)),
-                                    identity(type)));
+                                    identity("general", type)));
                 });
+        for (String type :
+                List.of(
+                        "BOOLEAN",
+                        "INT",
+                        "DOUBLE",
+                        "DECIMAL(10, 2)",
+                        "STRING",
+                        "BYTES",
+                        "DATE",
+                        "TIME",
+                        "TIMESTAMP(3)",
+                        "TIMESTAMP_LTZ(3)",
+                        "ARRAY<INT>",
+                        "MAP<STRING, INT>",
+                        "ROW<num INT, label STRING>")) {
+            Function<Random, Object> value = types.get(type);
+            boolean nulls = !type.startsWith("ROW");
+            wide.add(
+                    new Workload(
+                            "pandas, " + type + (nulls ? " with NULLs" : ""),
+                            "v " + type,
+                            r -> Row.of(nulls && r.nextInt(5) == 0 ? null : value.apply(r)),
+                            identity("pandas", type)));
+        }
         String letters = "äöüßéçñ東京大阪дом";
         wide.add(
                 new Workload(
@@ -177,8 +211,16 @@ final class Workloads {
                                 "100 KB values",
                                 "v STRING",
                                 r -> Row.of(word(r, LATIN).repeat(25_000).substring(0, 100_000)),
-                                identity("STRING"))
+                                identity("general", "STRING"))
                         .inSteps(500, 64));
+        wide.add(
+                new Workload(
+                                "arrays of 256 DOUBLEs",
+                                "v ARRAY<DOUBLE>",
+                                r -> Row.of((Object) r.doubles(256).boxed().toArray(Double[]::new)),
+                                identity("general", "ARRAY<DOUBLE>"))
+                        .inSteps(10_000, 1024));
+
         wide.add(
                 TEN_ROWS.variant(
                         "left join",
@@ -193,12 +235,30 @@ final class Workloads {
         wide.add(
                 SPLIT.variant("split, parallelism 2", SPLIT.query)
                         .with("parallelism.default", "2"));
+        wide.add(SPLIT.variant("split, yielding Rows", lateral("split_to_row(line)", "a, b")));
+        wide.add(SPLIT.variant("split, returning a list", lateral("split_to_list(line)", "part")));
         wide.add(INLINE_SPLIT);
         wide.add(
                 SPLIT.variant("split, DataStream API", Trial.DATA_STREAM)
                         .againstStock(SPLIT.query));
         wide.forEach(Workloads::add);
         return wide;
+    }
+
+    /** The workload with so many rows in all, and with ten times as many. */
+    private static Stream<Workload> scaled(Workload workload, int rows) {
+        return Stream.of(rows, 10 * rows)
+                .map(
+                        total ->
+                                add(
+                                        workload.variant(
+                                                        String.format(
+                                                                Locale.ROOT,
+                                                                "%s, %,d rows",
+                                                                workload.name,
+                                                                total),
+                                                        workload.query)
+                                                .inSteps(total, workload.distinct)));
     }
 
     private static Workload add(Workload workload) {
@@ -210,8 +270,12 @@ final class Workloads {
         return "SELECT " + columns + " FROM src, LATERAL TABLE(" + call + ") AS t(" + columns + ")";
     }
 
-    private static String identity(String type) {
-        return "SELECT same_" + StringUtils.byteToHexString(type.getBytes(UTF_8)) + "(v) FROM src";
+    private static String identity(String kind, String type) {
+        return "SELECT same_"
+                + kind
+                + "_"
+                + StringUtils.byteToHexString(type.getBytes(UTF_8))
+                + "(v) FROM src";
     }
 
     private static Instant instant(Random random) {
