@@ -306,15 +306,23 @@ final class CreateFunction {
         if (position == statement.tokens.size()) {
             return error("Expected " + expected + ", but the statement ends.");
         }
-        Token found = statement.tokens.get(position);
         return error(
                 "Expected "
                         + expected
                         + ", but found "
-                        + (found.kind == Token.Kind.BODY
-                                ? "a function body"
-                                : statement.source(found))
+                        + described(statement.tokens.get(position))
                         + ".");
+    }
+
+    private String described(Token token) {
+        if (token.kind == Token.Kind.BODY) {
+            return "a function body";
+        }
+        String source = statement.source(token);
+        // Text that is pasted from a web page brings spaces that look like any other.
+        return source.matches("[\\p{Z}\\p{C}]")
+                ? "the invisible character " + Character.getName(source.codePointAt(0))
+                : source;
     }
 
     private ScriptException error(String message) {

@@ -126,6 +126,7 @@ class ScriptsIT {
                 "RETURNS INT | \"\" | The function has no RETURNS clause.",
                 "PYTHON | PYTHON WITH ('num_gpus' = '1') | num_gpus requires gpu_type",
                 "PYTHON | PYTHON WITH ('gpus' = '1') | There is no option 'gpus'",
+                "RETURNS INT | RETURNS INT COMMENT\u00a0'x' | found the invisible character NO-BREAK SPACE.",
                 "n$$ | n | <sql>:3: The function body $$ is never closed."
             })
     void mistakesShowAtCreate(String right, String wrong, String message) {
