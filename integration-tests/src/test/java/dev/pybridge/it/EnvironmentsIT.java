@@ -59,8 +59,8 @@ class EnvironmentsIT {
         Command.run(Pythons.plain(), "-m", "venv", "--without-pip", bare.getParent().getParent());
         assertThat(new Job(EVAL).set("python.executable", bare).failure("SELECT 1"))
                 .hasMessageContainingAll(
-                        "The interpreter " + bare + " lacks grpcio, protobuf, numpy, pyarrow.",
-                        "-m pip install grpcio protobuf numpy pyarrow",
+                        "The interpreter " + bare + " lacks protobuf, grpcio, numpy, pyarrow.",
+                        "-m pip install protobuf grpcio numpy pyarrow",
                         "python.executable");
         assertThat(new Job("import absent_package").failure("SELECT 1"))
                 .hasMessageContainingAll(
