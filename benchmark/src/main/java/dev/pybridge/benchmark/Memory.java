@@ -5,6 +5,7 @@ import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.locks.LockSupport;
 
 /** The megabytes that a running job holds. */
 final class Memory {
@@ -20,6 +21,9 @@ final class Memory {
                                 .max()
                                 .orElse(0)
                         >> 20);
+        System.gc();
+        // Another thread frees the direct buffers of earlier jobs, after a collection.
+        LockSupport.parkNanos(500_000_000);
         System.gc();
         long direct =
                 ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
