@@ -38,14 +38,9 @@ final class Batch {
 
     /** Makes room for about as much as the previous batch held. */
     Batch(Batch previous) {
-        bytes =
-                new byte
-                        [previous == null
-                                ? 256
-                                : (int)
-                                        Math.min(
-                                                previous.used + previous.used / 8 + 64L,
-                                                BatchSizer.MOST_BYTES)];
+        long expected = previous == null ? 256 : previous.used + previous.used / 8 + 64L;
+        // A full batch ends one row beyond the limit.
+        bytes = new byte[(int) Math.min(expected, 2 * BatchSizer.MOST_BYTES)];
         ends = new int[previous == null ? 16 : previous.size + 1];
         kinds = new byte[ends.length];
     }
