@@ -130,6 +130,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.module</groupId>
+      <artifactId>jackson-module-parameter-names</artifactId>
+      <version>${jackson.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
@@ -333,6 +339,12 @@
                 <relocation>
                   <pattern>org.apache.arrow</pattern>
                   <shadedPattern>dev.pybridge.shaded.arrow</shadedPattern>
+                </relocation>
+                <!-- These choose an allocator for the user's own Arrow, and ours has only one. -->
+                <relocation>
+                  <rawString>true</rawString>
+                  <pattern>^(ARROW_ALLOCATION_MANAGER_TYPE|arrow\.allocation\.manager\.type)$</pattern>
+                  <shadedPattern>pybridge.$1</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>com.fasterxml.jackson</pattern>

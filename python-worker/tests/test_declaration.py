@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from pybridge import DataTypes, FunctionContext, ResultError, Row, ScalarFunction, TableFunction, udf, udtf
+from pybridge.metrics import Reading
 
 
 class Repeat(TableFunction):
@@ -55,9 +56,7 @@ def test_life_cycle_parameters_and_metrics():
         assert [call(1), call(2)] == [11, 12]
 
     assert events == ["open", "close"]
-    assert context.get_metric_group().report() == [
-        {"scope": (("own", None),), "name": "calls", "kind": "counter", "value": 2}
-    ]
+    assert context.get_metric_group().report() == {((("own", None),), "calls"): Reading("counter", 2)}
 
 
 def test_declared_input_types_convert_the_arguments():

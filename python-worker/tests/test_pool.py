@@ -24,7 +24,7 @@ def test_the_pool_listens_on_loopback_and_refuses_another_secret():
         try:
             address = pool.stdout.readline().split()[-1]
             assert address.startswith("127.0.0.1:")
-            connection = Connection({"endpoint": address, "secret": "another"})
+            connection = Connection(address, "another")
             method = FN + "BeamFnExternalWorkerPool/StartWorker"
             with pytest.raises(grpc.RpcError) as error:
                 connection.call("unary_unary", method, message("StartWorkerRequest"), FN + "StartWorkerResponse")

@@ -10,8 +10,8 @@ from pybridge.worker import requirements
 SOURCE = os.path.dirname(os.path.dirname(os.path.dirname(requirements.__file__)))
 USE = """
 import sys
-from pybridge.worker.requirements import installed
-sys.path[:0] = installed(*sys.argv[1:])
+from pybridge.worker.requirements import Requirements, installed
+sys.path[:0] = installed(Requirements(*sys.argv[1:])).path
 import os, tiny
 print(tiny.VERSION, os.stat(tiny.__file__).st_ino)
 """
@@ -63,4 +63,4 @@ def test_a_cache_that_others_can_open_is_refused(job, tmp_path):
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache").chmod(0o755)
     with pytest.raises(requirements.InstallError, match="only its user can open"):
-        requirements.installed(*job)
+        requirements.installed(requirements.Requirements(*job))

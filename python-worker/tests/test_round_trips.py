@@ -5,7 +5,8 @@ from strategies import columns, types
 
 from pybridge import udf, udtf
 from pybridge.convert import codec_for
-from pybridge.convert.codec import Budget, Settings
+from pybridge.convert.buffers import Budget
+from pybridge.convert.codec import Settings
 from pybridge.typeparser import parse_type
 
 
@@ -41,8 +42,6 @@ def test_row_functions(column):
 @given(columns)
 def test_pandas_functions(column):
     data_type, values = column
-    if data_type.root == "ROW":  # A DataFrame cannot tell a NULL row from a row of NULLs.
-        values = [value for value in values if value is not None]
     same(udf(lambda series: series, [data_type], data_type, func_type="pandas")(values), values)
 
 

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import inspect
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypedDict, Union, overload
 
 from pybridge.context import FunctionContext
 from pybridge.datatypes import DataType
 from pybridge.functions import UserDefinedFunction
-from pybridge.typeparser import from_pyflink
+from pybridge.handlers import entry_point, instantiated, is_async, may_be_async, name_of
+from pybridge.options import Options
+from pybridge.typeparser import Signature, TypeLike, from_pyflink
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-TypeLike = Union[DataType, str]
 Types = Union[TypeLike, Sequence[TypeLike]]
-FUNC_TYPES = ("general", "pandas", "arrow")
 
 
 class _Options(TypedDict, total=False):
@@ -42,37 +41,16 @@ class DeclaredFunction:
     input_types: list[TypeLike] | None = None
     deterministic: bool | None = None
     given_name: str | None = None
-    func_type: str = "general"
-    concurrency: int | None = None
-    num_gpus: float | None = None
-    gpu_type: str | None = None
-    capacity: int | None = None
-    timeout: float | None = None
+    options: Options = field(default_factory=Options)
     # PyFlink shows the columns of a DataTypes.ROW to SQL as f0, f1, ..., and queries rely on that.
     hides_column_names: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.handler) and not hasattr(self.handler, "eval"):
             raise TypeError(f"Expected a function, or a class or object with 'eval', but got {self.handler!r}.")
-        if self.func_type not in FUNC_TYPES:
-            raise ValueError(f"func_type must be one of {', '.join(FUNC_TYPES)}, not {self.func_type!r}.")
-        for option, kinds in (
-            ("concurrency", int),
-            ("capacity", int),
-            ("num_gpus", float),
-            ("timeout", float),
-        ):
-            value = getattr(self, option)
-            if value is not None and not (isinstance(value, (int, kinds)) and 0 < value < 2**31):
-                raise ValueError(f"{option} must be a positive {kinds.__name__}, not {value!r}.")
-        if self.num_gpus and not self.gpu_type:
-            raise ValueError("num_gpus requires gpu_type.")
-        if self.num_gpus and self.num_gpus > 1 and self.num_gpus % 1:
-            raise ValueError(f"num_gpus must be a fraction of one device or whole, not {self.num_gpus}.")
-        if self.is_async and self.func_type != "general":
-            raise ValueError(f"An async function cannot have func_type={self.func_type!r}.")
-        if not self.is_async and (self.capacity or self.timeout):
-            raise ValueError("capacity and timeout are for async functions.")
+        self.options.check(may_be_async(entry_point(self.handler)))
+        if self.is_async and self.options.is_vectorized:
+            raise ValueError(f"An async function cannot have func_type={self.options.func_type!r}.")
         self.__doc__ = getattr(self.handler, "__doc__", None)
 
     @property
@@ -95,36 +73,14 @@ class DeclaredFunction:
         with self.opened() as call:
             return call(*args)
 
-    @contextlib.contextmanager
-    def opened(self, context: FunctionContext | None = None, zone: str = "UTC") -> Iterator[Callable[..., Any]]:
+    def opened(
+        self, context: FunctionContext | None = None, zone: str = "UTC"
+    ) -> contextlib.AbstractContextManager[Callable[..., Any]]:
         """Keeps the function open over several calls, with a context and a session time zone."""
-        from pybridge.local import LocalCall  # Declaring a function must not cost the import of pyarrow.
+        from pybridge.local import opened  # Declaring a function must not cost the import of pyarrow.
 
-        call = LocalCall(self, zone)
-        call.open(context or FunctionContext())
-        try:
-            yield call
-        finally:
-            call.close()
-
-
-def name_of(handler: Any) -> str:
-    return str(getattr(handler, "__name__", type(handler).__name__))
-
-
-def instantiated(handler: Any) -> Any:
-    return handler() if inspect.isclass(handler) and hasattr(handler, "eval") else handler
-
-
-def entry_point(handler: Any) -> Any:
-    """What is called for each input. A callable with an ``eval`` of other meaning, like a model, is itself."""
-    is_function_object = hasattr(handler, "is_deterministic") or inspect.isclass(handler) or not callable(handler)
-    return getattr(handler, "eval", handler) if is_function_object else handler
-
-
-def is_async(function: Any) -> bool:
-    candidates = (function, type(function).__call__)
-    return any(inspect.iscoroutinefunction(f) or inspect.isasyncgenfunction(f) for f in candidates)
+        signature = Signature(self.is_table, self.input_types, self.result_type)
+        return opened(self.name, self.handler, signature, self.options, context or FunctionContext(), zone)
 
 
 def _type(value: Any) -> TypeLike:
@@ -173,7 +129,7 @@ def _declare(
         input_types=input_list(input_types),
         deterministic=deterministic,
         given_name=name,
-        **options,
+        options=Options(**options),
     )
     return declare if f is None else declare(f)
 

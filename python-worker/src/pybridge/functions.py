@@ -22,11 +22,11 @@ class UserDefinedFunction(abc.ABC):  # noqa: B024
             """Computes the result for one input."""
 
     def open(self, function_context: FunctionContext) -> Any:
-        """Runs once, before the first call. May be ``async`` if ``eval`` is."""
+        """Runs once, before the first call. May be ``async``."""
         return None
 
     def close(self) -> Any:
-        """Runs once, after the last call. May be ``async`` if ``eval`` is."""
+        """Runs once, after the last call. May be ``async``."""
         return None
 
     def is_deterministic(self) -> bool:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import decimal
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,90 +12,77 @@ import pyarrow as pa
 
 from pybridge.context import FunctionContext
 from pybridge.convert import codec_for
-from pybridge.convert.codec import Budget, Misfit, Settings, whole
-from pybridge.convert.temporal import session_zone
+from pybridge.convert.buffers import Budget, whole
+from pybridge.convert.codec import Misfit, Settings
 from pybridge.datatypes import DataType, DataTypes, Field
-from pybridge.declaration import DeclaredFunction, TypeLike, instantiated
-from pybridge.errors import shown
+from pybridge.errors import FunctionFailure, shown
+from pybridge.handlers import instantiated
 from pybridge.kernels import kernel_for
-from pybridge.kernels.kernel import Call, Chunk, Column, Kernel, Literal
-from pybridge.typeparser import parse_type
+from pybridge.kernels.chunks import Chunk
+from pybridge.kernels.decimals import widen_context
+from pybridge.kernels.eventloop import EventLoop
+from pybridge.kernels.kernel import Argument, Call, Column, Constant, Kernel, Values
+from pybridge.options import Options
+from pybridge.typeparser import Signature, resolved
 
 
-def resolved(data_type: TypeLike) -> DataType:
-    return parse_type(data_type) if isinstance(data_type, str) else data_type
+@contextlib.contextmanager
+def opened(
+    name: str, handler: Any, signature: Signature, options: Options, context: FunctionContext, zone: str
+) -> Iterator[Callable[..., Any]]:
+    input_types = list(map(resolved, signature.input_types or ()))
+    result_type = resolved(signature.result_type)
+    if signature.is_table and result_type.root != "ROW":
+        result_type = DataTypes.ROW([Field("f0", result_type)])
+    with decimal.localcontext() as arithmetic, contextlib.closing(EventLoop()) as loop:
+        widen_context(arithmetic, [*input_types, result_type])
+        call = Call(name, instantiated(handler), signature.is_table, result_type, Settings(zone), options, loop)
+        kernel = kernel_for(call)
+        kernel.open(context)
+        try:
+            yield _DirectCall(kernel, input_types)
+        finally:
+            kernel.close()
 
 
-class LocalCall:
+class _DirectCall:
     """A row function takes values and gives a value, or a list of tuples if it is a table function.
 
     A vectorized function takes a Series, array or list for each column, and gives a list with one such result
     per input.
     """
 
-    def __init__(self, function: DeclaredFunction, zone: str) -> None:
-        self._function = function
-        self._settings = Settings(session_zone(zone))
-        result_type = resolved(function.result_type)
-        if function.is_table and result_type.root != "ROW":
-            result_type = DataTypes.ROW([Field("f0", result_type)])
-        self._kernel: Kernel = kernel_for(
-            Call(
-                function.name,
-                instantiated(function.handler),
-                function.is_table,
-                result_type,
-                self._settings,
-                function.func_type,
-                timeout=function.timeout,
-            )
-        )
-
-    def open(self, context: FunctionContext) -> None:
-        self._kernel.open(context)
-
-    def close(self) -> None:
-        self._kernel.close()
+    def __init__(self, kernel: Kernel, input_types: list[DataType]) -> None:
+        self._kernel = kernel
+        self._input_types = input_types
 
     def __call__(self, *args: Any) -> Any:
-        if self._function.func_type == "general":
+        if not self._kernel.call.options.is_vectorized:
             return self._results([self._column(i, [value]) for i, value in enumerate(args)], 1)[0]
         is_column = [isinstance(each, (list, pa.Array, pa.ChunkedArray)) or np.ndim(each) > 0 for each in args]
         lengths = {len(each) for each, flag in zip(args, is_column) if flag}
         if len(lengths) != 1:
             raise TypeError("Give a vectorized function at least one column, and columns of one length.")
-        arguments = [self._column(i, each) if is_column[i] else Literal(each) for i, each in enumerate(args)]
+        arguments = [self._column(i, each) if is_column[i] else Constant(each) for i, each in enumerate(args)]
         return self._results(arguments, lengths.pop())
 
-    def _column(self, position: int, values: Any) -> Any:
-        """A Column, to be passed as a job would, if its type is declared. Otherwise the values as they are."""
-        declared, func_type = self._function.input_types, self._function.func_type
-        if declared is None or position >= len(declared):
-            if func_type == "pandas":
-                import pandas as pd
-
-                return (values if isinstance(values, pd.DataFrame) else pd.Series(values)).reset_index(drop=True)
-            return whole(pa.array(values) if isinstance(values, list) else values) if func_type == "arrow" else values
-        codec = codec_for(resolved(declared[position]), self._settings)
-        budget = Budget(2**31 - 1)
+    def _column(self, position: int, values: Any) -> Argument:
+        """Converted as in a job if its type is declared."""
+        if position >= len(self._input_types):
+            return Values(values)
+        codec = codec_for(self._input_types[position], self._kernel.call.settings)
         try:
             if isinstance(values, list):
-                array = codec.from_python(values, budget)
-            else:
-                array = codec.from_arrow(whole(pa.array(values)), budget)
+                return Column(codec, codec.from_python(values, Budget()))
+            return Column(codec, codec.from_arrow(whole(pa.array(values)), Budget()), getattr(values, "name", None))
         except Misfit as misfit:
             message = f"Argument {position + 1} is declared {codec.type}, which cannot hold {shown(misfit.value)}."
             raise TypeError(message) from None
-        return Column(codec, array)
 
-    def _results(self, arguments: list[Any], count: int) -> list[Any]:
-        prepared = iter(self._kernel.prepare([each for each in arguments if isinstance(each, Column)]))
-        arguments = [next(prepared) if isinstance(each, Column) else each for each in arguments]
-        chunks: list[Chunk] = []
-        self._kernel.run(arguments, count, chunks.append)
+    def _results(self, arguments: list[Argument], count: int) -> list[Any]:
         results: list[Any] = []
         pending: list[Any] = []
-        for chunk in chunks:
+        for chunk in self._chunks(arguments, count):
             columns = [codec.to_python(column) for codec, column in zip(self._kernel.codecs, chunk.columns)]
             if chunk.ends is None:
                 results += columns[0]
@@ -103,3 +93,13 @@ class LocalCall:
                 pending, start = [], end
             pending += rows[start:]
         return results
+
+    def _chunks(self, arguments: list[Argument], count: int) -> list[Chunk]:
+        chunks: list[Chunk] = []
+        try:
+            self._kernel.run(arguments, count, chunks.append)
+            return chunks
+        except FunctionFailure as failure:
+            error = failure.__cause__
+        assert error is not None
+        raise error

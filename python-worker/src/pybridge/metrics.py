@@ -5,15 +5,33 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import NamedTuple, Optional, TypeVar, Union
 
 _Scope = tuple[tuple[str, "str | None"], ...]
+N = TypeVar("N", int, float)
 M = TypeVar("M", bound="Metric")
 
 
+class Reading(NamedTuple):
+    """A metric's present value. That of a distribution is its count, and that of a meter has a span of time."""
+
+    kind: str
+    value: Union[int, float]
+    seconds: Optional[int] = None
+    sum: Optional[float] = None
+    min: Optional[float] = None
+    max: Optional[float] = None
+
+
 class Metric:
-    def report(self) -> dict[str, Any] | None:
+    def report(self) -> Reading | None:
         raise NotImplementedError
+
+
+def _finite(number: N) -> N:
+    if not math.isfinite(number):
+        raise ValueError(f"A metric takes finite numbers, not {number!r}.")
+    return number
 
 
 class Counter(Metric):
@@ -21,16 +39,16 @@ class Counter(Metric):
         self._count = 0
 
     def inc(self, n: int = 1) -> None:
-        self._count += n
+        self._count += n if type(n) is int else _finite(n)
 
     def dec(self, n: int = 1) -> None:
-        self._count -= n
+        self._count -= n if type(n) is int else _finite(n)
 
     def get_count(self) -> int:
         return self._count
 
-    def report(self) -> dict[str, Any]:
-        return {"kind": "counter", "value": int(self._count)}
+    def report(self) -> Reading:
+        return Reading("counter", int(self._count))
 
 
 class Meter(Metric):
@@ -39,13 +57,13 @@ class Meter(Metric):
         self._seconds = seconds
 
     def mark_event(self, value: int = 1) -> None:
-        self._count += value
+        self._count += value if type(value) is int else _finite(value)
 
     def get_count(self) -> int:
         return self._count
 
-    def report(self) -> dict[str, Any]:
-        return {"kind": "meter", "value": int(self._count), "seconds": self._seconds}
+    def report(self) -> Reading:
+        return Reading("meter", int(self._count), self._seconds)
 
 
 class Distribution(Metric):
@@ -56,15 +74,14 @@ class Distribution(Metric):
         self._max = -math.inf
 
     def update(self, value: float) -> None:
-        value = float(value)
+        value = _finite(float(value))
         self._sum += value
         self._min = min(self._min, value)
         self._max = max(self._max, value)
         self._count += 1
 
-    def report(self) -> dict[str, Any] | None:
-        summary = {"count": self._count, "sum": self._sum, "min": self._min, "max": self._max}
-        return {"kind": "distribution", **summary} if self._count else None
+    def report(self) -> Reading | None:
+        return Reading("distribution", self._count, None, self._sum, self._min, self._max) if self._count else None
 
 
 class _Gauge(Metric):
@@ -73,10 +90,10 @@ class _Gauge(Metric):
         self._read = read
         self._warned = False
 
-    def report(self) -> dict[str, Any] | None:
+    def report(self) -> Reading | None:
         try:
             value = self._read()
-            return {"kind": "gauge", "value": int(value) if hasattr(value, "__index__") else float(value)}
+            return Reading("gauge", int(value) if hasattr(value, "__index__") else float(value))
         except Exception:
             if not self._warned:
                 logging.getLogger(__name__).warning("Cannot read the gauge %r.", self._name, exc_info=True)
@@ -110,13 +127,9 @@ class MetricGroup:
         """Registers a callable that another thread reads about once a second."""
         self._register(name, _Gauge(name, obj))
 
-    def report(self) -> list[dict[str, Any]]:
+    def report(self) -> dict[tuple[_Scope, str], Reading]:
         """The present value of every metric under the root of this group."""
-        return [
-            {"scope": scope, "name": name, **values}
-            for (scope, name), metric in self._metrics.copy().items()
-            if (values := metric.report())
-        ]
+        return {key: reading for key, metric in self._metrics.copy().items() if (reading := metric.report())}
 
     def _register(self, name: str, metric: M) -> M:
         known = self._metrics.setdefault((self._scope, name), metric)

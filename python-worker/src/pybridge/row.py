@@ -29,12 +29,11 @@ class Row:
 
     def __init__(self, /, *values: Any, **named: Any) -> None:
         if not named:
-            self._values = list(values)
+            self.__dict__["_values"] = [*values]
         elif values:
             raise ValueError("Give a Row its values by position or by name, not both.")
         else:
-            self._values = list(named.values())
-            self._fields = list(named)
+            self.__dict__.update(_values=[*named.values()], _fields=[*named])
 
     @staticmethod
     def of_kind(row_kind: RowKind, *values: Any, **named: Any) -> Row:
@@ -77,6 +76,20 @@ class Row:
         if fields is None or name not in fields:
             raise AttributeError(f"The Row has no field {name!r}")
         return self._values[fields.index(name)]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._fields is not None and name in self._fields:
+            self[name] = value
+        elif name.startswith("_") or type(self) is not Row:
+            super().__setattr__(name, value)
+        else:
+            raise AttributeError(f"The Row has no field {name!r}")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"A Row cannot lose the field {name!r}. Set it to None.")
+
+    def __copy__(self) -> Row:
+        return rebuild_row(self._fields, self._values, self._row_kind)
 
     def __call__(self, *values: Any) -> Row:
         """Uses this row's values as field names: ``Row("num", "label")(1, "a")``."""

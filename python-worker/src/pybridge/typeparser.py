@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple, Union
 
 from pybridge.datatypes import UNLIMITED, DataType, DataTypes, Field, interval
 
@@ -11,13 +11,30 @@ _TOKEN = re.compile(r"`(?:[^`]|``)*`|'(?:[^']|'')*'|[\w$]+|\S")
 _SYNONYMS = {"INTEGER": "INT", "DEC": "DECIMAL", "NUMERIC": "DECIMAL"}
 _DEFAULTS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(("NULL", "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DATE"), ()),
-    **dict.fromkeys(("CHAR", "VARCHAR", "BINARY", "VARBINARY"), (1,)),
+    **dict.fromkeys(("CHAR", "BINARY"), (1,)),
+    # As in Flink's DDL.
+    **dict.fromkeys(("VARCHAR", "VARBINARY"), (UNLIMITED,)),
     "DECIMAL": (10, 0),
     "TIME": (0,),
     "TIMESTAMP": (6,),
     "TIMESTAMP_LTZ": (6,),
 }
 _INTERVAL_WORDS = ("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO")
+
+
+TypeLike = Union[DataType, str]
+
+
+class Signature(NamedTuple):
+    """A function's SQL types, as they were declared."""
+
+    is_table: bool
+    input_types: list[TypeLike] | None
+    result_type: TypeLike
+
+
+def resolved(data_type: TypeLike) -> DataType:
+    return parse_type(data_type) if isinstance(data_type, str) else data_type
 
 
 def parse_type(text: str) -> DataType:

@@ -1,28 +1,33 @@
-"""What all codecs share: NULLs, size limits, and the way from a quick path to a careful one."""
+"""What all codecs share: NULLs, and the rule for when a column may take the quick path.
+
+``fit`` is the careful path. It defines what each value means, and refuses what it does not know. A quick path
+takes only the exact classes and dtypes for which it gives the same result, or else raises one of UNUSUAL.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import datetime
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from pybridge.convert.buffers import Budget, NDArray, Storage, build, mask, numpy_view, presence, with_nulls
+from pybridge.convert.foreign import arrow_values, decoded, numpy_values, scalar_of
 from pybridge.datatypes import DataType
 from pybridge.row import Row
 
-NDArray = Any
-# What a quick path may raise at a value that it was not made for.
+T = TypeVar("T")
 UNUSUAL = (TypeError, ValueError, ArithmeticError, AttributeError, struct.error)
+NoneType = type(None)
 
 
 @dataclass(frozen=True)
 class Settings:
-    zone: datetime.tzinfo = datetime.timezone.utc
+    zone: str = "UTC"
     row_class: Any = Row
     nan_is_null: bool = False
 
@@ -36,53 +41,36 @@ class Misfit(Exception):
         self.reason = reason
         self.path: list[str] = []
 
-    def inside(self, part: str) -> Misfit:
-        self.path.append(part)
-        return self
 
-
-class TooLarge(Exception):
-    """More bytes than the budget has left."""
-
-
-class Budget:
-    """Counts bytes before they are copied, since many results can refer to one large object."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.spent = 0
-
-    def spend(self, size: int) -> None:
-        self.spent += size
-        if self.spent > self.limit:
-            raise TooLarge
-
-
-class Storage(NamedTuple):
-    """The Arrow buffers of a column, but for its validity."""
-
-    buffers: list[Any]
-    children: list[pa.Array] | None = None
+def inside(part: str, convert: Callable[..., T], *args: Any) -> T:
+    """Converts a part of a value, and adds its name to any Misfit."""
+    try:
+        return convert(*args)
+    except Misfit as misfit:
+        misfit.path.append(part)
+        raise
 
 
 class Codec:
-    """Converts columns of one SQL type. ``arrow`` is the type on the wire."""
+    """Converts columns of one SQL type. ``arrow`` is the type on the wire.
+
+    A *frozen* value is one that its function can no longer change: of a class in ``quick_classes``, or from ``fit``.
+    """
 
     arrow: pa.DataType
     # A valid value to store in place of NULL.
     filler: Any
-    # The Python class that functions usually return, where it is immutable.
+    # The class that functions usually return, if it is immutable.
     plain: type | None = None
-    # Whether a function can change a result after handing it over, so that it must be frozen at once.
-    mutable = False
-    # A mutable class whose own ``copy`` is enough to freeze it.
-    copied: type | None = None
+    # Further immutable classes that the quick path knows.
+    related: tuple[type, ...] = ()
     # Whether pyarrow converts ``plain`` objects exactly or not at all. It imports pandas, so row functions do without.
     pyarrow_is_exact = False
 
     def __init__(self, data_type: DataType, settings: Settings) -> None:
         self.type = data_type
         self.settings = settings
+        self.quick_classes = frozenset(filter(None, (NoneType, self.plain, *self.related)))
 
     def to_python(self, array: pa.Array) -> list[Any]:
         """The values as a row function sees them."""
@@ -110,12 +98,19 @@ class Codec:
         """Whether the column holds an integer that a float cannot."""
         return False
 
+    def fit(self, value: Any) -> Any:
+        """The frozen form of any value, or None for NULL. Raises Misfit."""
+        value = scalar_of(value, self.settings.nan_is_null)
+        return None if value is None else self._fit(value)
+
     def freeze(self, value: Any) -> Any:
-        """A copy of a result that later changes cannot reach, in the form that ``from_frozen`` takes."""
-        return value
+        return value if type(value) in self.quick_classes else self.fit(value)
+
+    def freeze_all(self, values: Sequence[Any]) -> Sequence[Any]:
+        return values if self.quick_classes.issuperset(map(type, values)) else list(map(self.freeze, values))
 
     def from_python(self, values: Sequence[Any], budget: Budget) -> pa.Array:
-        return self.from_frozen(list(map(self.freeze, values)) if self.mutable else values, budget)
+        return self.from_frozen(self.freeze_all(values), budget)
 
     def from_frozen(self, values: Sequence[Any], budget: Budget) -> pa.Array:
         spent = budget.spent
@@ -123,45 +118,41 @@ class Codec:
             return self._array(len(values), None, self._quick(values, budget))
         except UNUSUAL:
             budget.spent = spent
-        filler = self.filler
-        present = mask([value is not None for value in values])
-        if not present.all():
-            try:
-                filled = [filler if value is None else value for value in values]
-                return self._array(len(values), present, self._quick(filled, budget))
-            except UNUSUAL:
-                budget.spent = spent
-        flags = [not self.is_missing(value) for value in values]
-        filled = [value if flag else filler for value, flag in zip(values, flags)]
-        return self._array(len(values), mask(flags), self._careful(filled, budget))
+        try:
+            return self._with_fillers(values, self.filler, self._quick, budget)
+        except UNUSUAL:
+            budget.spent = spent
+        return self._with_fillers(list(map(self.fit, values)), self.fit(self.filler), self._fitted, budget)
 
     def from_numpy(self, values: NDArray, present: NDArray | None, budget: Budget) -> pa.Array:
-        """Checks a one-dimensional array. Codecs override this for the dtypes that they can take whole."""
-        objects = objects_of(values)
+        """Checks a one-dimensional array."""
+        if type(values) is not np.ndarray:
+            if hasattr(values, "mask") and values.dtype.kind != "V":
+                unmasked = ~np.broadcast_to(values.mask, values.shape)
+                present = unmasked if present is None else present & unmasked
+            elif hasattr(values, "mask"):
+                return self.from_python(values.tolist(), budget)
+            values = np.asarray(values)
+        converted = self._from_numpy(values, present, budget) if len(values) else None
+        if converted is not None:
+            return converted
+        objects = numpy_values(values)
         if present is not None:
             objects = [value if flag else None for value, flag in zip(objects, present.tolist())]
-        classes = set(map(type, objects)) - {type(None)}
+        classes = set(map(type, objects)) - {NoneType}
         if self.settings.nan_is_null and float in classes:
             objects = [None if type(value) is float and value != value else value for value in objects]
-            classes = set(map(type, objects)) - {type(None)}
+            classes = set(map(type, objects)) - {NoneType}
         return self._from_objects(objects, classes, budget)
 
     def from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array:
         """Checks what an Arrow function returned, and gives it the type on the wire."""
-        if pa.types.is_dictionary(array.type):
-            array = array.dictionary_decode()
+        array = decoded(array)
         converted = self._from_arrow(array, budget) if len(array) else None
         if converted is None:
-            return self.from_python(array.to_pylist(), budget)
+            return self.from_python(arrow_values(array), budget)
         self._check_nulls(converted)
         return converted
-
-    def is_missing(self, value: Any) -> bool:
-        if value is None or type(value).__name__ in ("NAType", "NaTType"):
-            return True
-        if isinstance(value, (np.datetime64, np.timedelta64)):
-            return bool(np.isnat(value))
-        return self.settings.nan_is_null and isinstance(value, (float, np.floating)) and bool(value != value)
 
     def misfit(self, value: object, reason: str) -> Misfit:
         return Misfit(value, self.type, reason)
@@ -170,26 +161,38 @@ class Codec:
         """Python values for a column that is not empty, with anything in the place of NULLs."""
         raise NotImplementedError
 
+    def _fit(self, value: Any) -> Any:
+        """As ``fit``, for a value that is neither NULL nor wrapped. It also takes what it returns."""
+        raise NotImplementedError
+
     def _quick(self, values: Sequence[Any], budget: Budget) -> Storage:
-        """Stores the usual values without a Python loop, and raises one of UNUSUAL at any other, None too."""
+        """Stores frozen values without a Python loop. Raises one of UNUSUAL at None, or at a doubt."""
         raise NotImplementedError
 
-    def _careful(self, values: Sequence[Any], budget: Budget) -> Storage:
-        """Stores values one by one, and raises Misfit at the first that does not fit."""
-        raise NotImplementedError
+    def _fitted(self, values: Sequence[Any], budget: Budget) -> Storage:
+        """Stores values that ``_fit`` has returned."""
+        return self._quick(values, budget)
 
-    def _from_objects(self, objects: list[Any], classes: set[type], budget: Budget) -> pa.Array:
-        """Checks the values of a NumPy array, which are None or of these classes."""
-        if classes != {self.plain}:
-            return self.from_python(objects, budget)
-        if self.pyarrow_is_exact:
-            with contextlib.suppress(*UNUSUAL):
-                return self.from_arrow(pa.array(objects, self.arrow), budget)
-        return self.from_frozen(objects, budget)
+    def _from_numpy(self, values: NDArray, present: NDArray | None, budget: Budget) -> pa.Array | None:
+        """The converted array, or None if the values have to go through Python."""
+        return None
 
     def _from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array | None:
         """The converted array, or None if the values have to go through Python."""
         return None
+
+    def _from_objects(self, objects: list[Any], classes: set[type], budget: Budget) -> pa.Array:
+        """Checks the values of a NumPy array, which are None or of these classes."""
+        if self.pyarrow_is_exact and classes == {self.plain}:
+            with contextlib.suppress(*UNUSUAL):
+                return self.from_arrow(pa.array(objects, self.arrow), budget)
+        return (self.from_frozen if classes <= self.quick_classes else self.from_python)(objects, budget)
+
+    def _with_fillers(
+        self, values: Sequence[Any], filler: Any, store: Callable[[Sequence[Any], Budget], Storage], budget: Budget
+    ) -> pa.Array:
+        filled = [filler if value is None else value for value in values]
+        return self._array(len(values), mask([value is not None for value in values]), store(filled, budget))
 
     def _array(self, length: int, present: NDArray | None, storage: Storage) -> pa.Array:
         array = build(self.arrow, length, present, storage)
@@ -201,60 +204,46 @@ class Codec:
             raise self.misfit(None, "return a value, or drop NOT NULL from the declaration")
 
 
-def build(arrow_type: pa.DataType, length: int, present: NDArray | None, storage: Storage) -> pa.Array:
-    # pa.array would do, but it imports pandas wherever that is installed.
-    validity = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
-    buffers = [validity, *map(pa.py_buffer, storage.buffers)]
-    return pa.Array.from_buffers(arrow_type, length, buffers, children=storage.children)
+class FixedWidthCodec(Codec):
+    """A type whose column is one NumPy array."""
+
+    def _numbers(self, values: Sequence[Any]) -> NDArray:
+        """As ``_quick``."""
+        raise NotImplementedError
+
+    def _accepted(self, values: NDArray) -> NDArray | None:
+        """New numbers to store for a NumPy array, or None unless all of it plainly fits."""
+        return None
+
+    def _storage(self, numbers: NDArray, budget: Budget) -> Storage:
+        budget.spend(numbers.nbytes)
+        return Storage([np.ascontiguousarray(numbers)])
+
+    def _quick(self, values: Sequence[Any], budget: Budget) -> Storage:
+        return self._storage(self._numbers(values), budget)
+
+    def _from_numpy(self, values: NDArray, present: NDArray | None, budget: Budget) -> pa.Array | None:
+        kind = values.dtype.kind
+        if kind not in "biufMm" or values.itemsize > 8:
+            return None
+        if kind in "Mm" or (kind == "f" and self.settings.nan_is_null):
+            known = values == values
+            present = known if present is None else present & known
+        if present is not None:
+            if present.all():
+                present = None
+            else:
+                values = np.where(present, values, np.zeros(1, values.dtype))
+        numbers = self._accepted(values)
+        return None if numbers is None else self._array(len(values), present, self._storage(numbers, budget))
+
+    def _from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array | None:
+        values = None if getattr(array.type, "tz", None) else numpy_view(array)
+        # Arrow has no NaT: that number is a time out of range, or lies under a NULL.
+        if values is None or (values.dtype.kind in "Mm" and _has_nat(values, presence(array))):
+            return None
+        return self._from_numpy(values, presence(array), budget)
 
 
-def mask(flags: list[bool]) -> NDArray:
-    return np.frombuffer(bytes(flags), bool)
-
-
-def objects_of(values: NDArray) -> list[Any]:
-    # tolist() turns nanosecond times into bare integers.
-    return list(values) if values.dtype.kind in "Mm" else values.tolist()
-
-
-def packed(code: str, values: Sequence[Any]) -> NDArray:
-    """Refuses what the type code cannot hold, where NumPy and Arrow would truncate it."""
-    return np.frombuffer(struct.Struct(f"<{len(values)}{code}").pack(*values), code)
-
-
-def view(array: pa.Array, dtype: Any, extra: int = 0) -> NDArray:
-    """The values, or with ``extra=1`` the offsets, of an array, without a copy."""
-    if not len(array):
-        return np.zeros(extra, dtype)
-    return np.frombuffer(array.buffers()[1], dtype, len(array) + extra, array.offset * np.dtype(dtype).itemsize)
-
-
-def bits(array: pa.Array, buffer: int) -> NDArray:
-    unpacked = np.unpackbits(np.frombuffer(array.buffers()[buffer], np.uint8), bitorder="little")
-    return unpacked[array.offset : array.offset + len(array)].view(bool)
-
-
-def presence(array: pa.Array) -> NDArray | None:
-    return bits(array, 0) if array.null_count else None
-
-
-def with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
-    if array.null_count:
-        for i in np.flatnonzero(~bits(array, 0)).tolist():
-            values[i] = None
-    return values
-
-
-def lengths_of(values: Sequence[Any]) -> NDArray:
-    return packed("q", list(map(len, values)))
-
-
-def offsets_of(lengths: NDArray, budget: Budget) -> NDArray:
-    budget.spend(int(lengths.sum()))
-    offsets = np.zeros(len(lengths) + 1, np.int32)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
-def whole(column: Any) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+def _has_nat(values: NDArray, present: NDArray | None) -> bool:
+    return bool((np.isnat(values) if present is None else np.isnat(values) & present).any())

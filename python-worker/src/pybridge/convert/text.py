@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from pybridge.convert.codec import Budget, Codec, NDArray, Storage, lengths_of, offsets_of
+from pybridge.convert.buffers import Budget, NDArray, Storage, build, lengths_of, offsets_of, presence, view
+from pybridge.convert.codec import Codec
 from pybridge.datatypes import UNLIMITED
 
 # Older versions are twenty times slower at it than by way of NumPy, which imports pandas if it is installed.
@@ -21,11 +23,11 @@ class _SequenceCodec(Codec):
 
     def to_python(self, array: pa.Array) -> list[Any]:
         direct = _QUICK_PYLIST or len(array) < 100
-        values: list[Any] = array.to_pylist() if direct else self.to_numpy(array, False).tolist()
+        values: list[Any] = self.to_arrow(array).to_pylist() if direct else self.to_numpy(array, False).tolist()
         return values
 
     def to_numpy(self, array: pa.Array, exact: bool) -> NDArray:
-        return array.to_numpy(zero_copy_only=False, writable=True)
+        return self.to_arrow(array).to_numpy(zero_copy_only=False, writable=True)
 
     def _lengths(self, values: Sequence[Any]) -> NDArray:
         lengths = lengths_of(values)
@@ -33,14 +35,29 @@ class _SequenceCodec(Codec):
             raise ValueError
         return lengths
 
-    def _check_length(self, value: Any) -> None:
+    def _within_length(self, value: Any) -> Any:
         if len(value) > self.type.parameters[0]:
             raise self.misfit(value, f"its length is {len(value)}; declare a longer type")
+        return value
 
     def _from_arrow(self, array: pa.Array, budget: Budget) -> pa.Array | None:
-        if self.type.parameters[0] != UNLIMITED or str(array.type) not in self._layouts:
+        if self.type.parameters[0] != UNLIMITED or str(array.type) not in self._layouts or not _is_valid(array):
             return None
-        return array if array.type == self.arrow else array.cast(self.arrow)
+        array = array if array.type == self.arrow else array.cast(self.arrow)
+        offsets = view(array, np.int32, 1)
+        if not offsets[0]:
+            return array
+        # Before version 17, pyarrow serializes such an array without the end of its data.
+        data = array.buffers()[2][int(offsets[0]) : int(offsets[-1])]
+        return build(self.arrow, len(array), presence(array), Storage([offsets - offsets[0], data]))
+
+
+def _is_valid(array: pa.Array) -> bool:
+    try:
+        array.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 class StringCodec(_SequenceCodec):
@@ -48,6 +65,29 @@ class StringCodec(_SequenceCodec):
     filler = ""
     plain = str
     _layouts = ("string", "large_string", "string_view")
+
+    def to_arrow(self, array: pa.Array) -> pa.Array:
+        """Flink passes bytes on unread, and its own functions take a stray one for U+FFFD."""
+        if not len(array):
+            return array
+        offsets = view(array, np.int32, 1)
+        data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+        if data.max(initial=0) < 128 or _is_valid(array):
+            return array
+        encoded = array.view(pa.binary()).to_pylist()
+        texts = [b"" if each is None else each.decode(errors="replace").encode() for each in encoded]
+        storage = Storage([offsets_of(lengths_of(texts), Budget()), b"".join(texts)])
+        return build(self.arrow, len(array), presence(array), storage)
+
+    def _fit(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            raise self.misfit(value, "return a str")
+        text = self._within_length(str.__str__(value))
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise self.misfit(value, "it holds a lone surrogate, which UTF-8 cannot") from None
+        return text
 
     def _quick(self, values: Sequence[Any], budget: Budget) -> Storage:
         offsets = offsets_of(self._lengths(values), budget)
@@ -58,36 +98,17 @@ class StringCodec(_SequenceCodec):
         budget.spent -= len(text)
         return Storage([offsets_of(lengths_of(encoded), budget), b"".join(encoded)])
 
-    def _careful(self, values: Sequence[Any], budget: Budget) -> Storage:
-        for value in values:
-            if not isinstance(value, str):
-                raise self.misfit(value, "return a str")
-            self._check_length(value)
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                raise self.misfit(value, "it holds a lone surrogate, which UTF-8 cannot") from None
-        return self._quick(values, budget)
-
 
 class BytesCodec(_SequenceCodec):
     arrow = pa.binary()
     filler = b""
     plain = bytes
-    mutable = True
     _layouts = ("binary", "large_binary", "binary_view")
 
-    def freeze(self, value: Any) -> Any:
-        if isinstance(value, (bytes, bytearray, memoryview)):
-            return bytes(value)
-        if self.is_missing(value):
-            return None
-        raise self.misfit(value, "return bytes")
+    def _fit(self, value: Any) -> Any:
+        if not isinstance(value, (bytes, bytearray, memoryview)):
+            raise self.misfit(value, "return bytes")
+        return self._within_length(memoryview(value).tobytes())
 
     def _quick(self, values: Sequence[Any], budget: Budget) -> Storage:
         return Storage([offsets_of(self._lengths(values), budget), b"".join(values)])
-
-    def _careful(self, values: Sequence[Any], budget: Budget) -> Storage:
-        for value in values:
-            self._check_length(value)
-        return self._quick(values, budget)

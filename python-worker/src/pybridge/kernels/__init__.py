@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from pybridge.declaration import entry_point, is_async
+from pybridge.handlers import entry_point, may_be_async
 from pybridge.kernels.kernel import Call, Kernel
 
 
 def kernel_for(call: Call) -> Kernel:
-    if call.func_type == "pandas":
+    if call.options.func_type == "pandas":
         from pybridge.kernels.series import PandasKernel
 
         return PandasKernel(call)
-    if call.func_type == "arrow":
+    if call.options.func_type == "arrow":
         from pybridge.kernels.vectorized import ArrowKernel
 
         return ArrowKernel(call)
-    if is_async(entry_point(call.handler)):
+    if may_be_async(entry_point(call.handler)):
         from pybridge.kernels.coroutines import AsyncKernel
 
         return AsyncKernel(call)

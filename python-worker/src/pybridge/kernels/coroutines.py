@@ -3,125 +3,127 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import inspect
 import queue
-import threading
-from collections.abc import Awaitable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
-from pybridge.kernels.kernel import Call, Emit
-from pybridge.kernels.rows import RowKernel, inputs_of
+from pybridge.handlers import is_async
+from pybridge.kernels.chunks import CHUNK_BYTES, Emit
+from pybridge.kernels.kernel import Argument, Call
+from pybridge.kernels.reorder import ReorderBuffer, size_of
+from pybridge.kernels.rows import RowKernel, inputs_of, values_of
 from pybridge.kernels.shapes import fields_of, rows_of
 
-# How many rows a call may have ready before it waits for its turn.
-_ROWS_AHEAD = 64
-
-
-class _Piece(NamedTuple):
-    results: list[Any]
-    # Set by the consumer, when the call may go on. None at its end.
-    resume: asyncio.Event | None = None
+_DEFAULT_CAPACITY = 100
+# A call hands its rows over in pieces of at most so many.
+_PIECE_ROWS = 64
+_PIECE_BYTES = 64 << 10
+_FLUSH_SECONDS = 0.02
 
 
 class AsyncKernel(RowKernel):
-    """The event loop has its own thread, so that back pressure does not count against a time-out."""
-
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self._loop = self._compile(self._take_rows if call.is_table else self._take_value, 1, frozen=True)
-        self._events = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._events.run_forever, name="async calls", daemon=True)
-        self._thread.start()
-        self._outlets: list[queue.SimpleQueue[_Piece | BaseException]] = []
+        # A plain wrapper may start a loop of its own, so it is kept off ours until it has passed a coroutine on.
+        self._off_loop = None if is_async(self.function) else ThreadPoolExecutor(1)
+        self._is_async = self._off_loop is None
+        self._unflushed_bytes = 0
 
     def close(self) -> None:
+        if self._off_loop:
+            self._off_loop.shutdown(wait=False, cancel_futures=True)
+        super().close()
+
+    def _run(self, arguments: Sequence[Argument], count: int, emit: Emit) -> None:
+        values = [values_of(each, count) for each in arguments]
+        self._buffer = ReorderBuffer(count, self.call.loop)
+        calls = self.call.loop.submit(self._call_all(inputs_of(values, count), count, self._buffer))
         try:
-            super().close()
+            self._collect(self._loop, range(count), values, emit)
         finally:
-            self._events.call_soon_threadsafe(self._events.stop)
-            self._thread.join()
-            self._events.close()
+            calls.cancel()
 
-    def _notify(self, event: str, *args: Any) -> Any:
-        result = super()._notify(event, *args)
-        if inspect.iscoroutine(result):
-            outlet: queue.SimpleQueue[_Piece | BaseException] = queue.SimpleQueue()
-
-            async def wait() -> None:
-                try:
-                    outlet.put(_Piece([await result]))
-                except BaseException as error:
-                    outlet.put(error)
-
-            asyncio.run_coroutine_threadsafe(wait(), self._events)
-            self._take_value(outlet)
-
-    def _run(self, arguments: Sequence[Any], count: int, emit: Emit) -> None:
-        self._outlets = [queue.SimpleQueue() for _ in range(count)]
-        batch = asyncio.run_coroutine_threadsafe(self._batch(arguments, count), self._events)
-        try:
-            self._collect(self._loop, self._outlets, emit)
-        finally:
-            batch.cancel()
-
-    def _take(self, outlet: queue.SimpleQueue[_Piece | BaseException]) -> _Piece:
-        piece = outlet.get()
-        if isinstance(piece, BaseException):
-            raise piece
-        return piece
-
-    def _take_value(self, outlet: queue.SimpleQueue[_Piece | BaseException]) -> Any:
-        return self._take(outlet).results[0]
-
-    def _take_rows(self, outlet: queue.SimpleQueue[_Piece | BaseException]) -> Iterator[Any]:
+    def _take(self, position: int) -> tuple[list[Any], bool]:
         while True:
-            piece = self._take(outlet)
-            yield from piece.results
-            if piece.resume is None:
-                return
-            self._events.call_soon_threadsafe(piece.resume.set)
+            try:
+                rows, size, is_last = self._buffer.take(position, _FLUSH_SECONDS)
+            except queue.Empty:
+                self._flush()
+                continue
+            self._unflushed_bytes += size
+            if self._unflushed_bytes > CHUNK_BYTES:
+                self._unflushed_bytes = 0
+                self.request_flush()
+            if isinstance(rows, BaseException):
+                raise rows
+            return rows, is_last
 
-    async def _batch(self, arguments: Sequence[Any], count: int) -> None:
-        outlets = self._outlets
-        calls = zip(inputs_of(arguments, count), outlets)
+    def _take_value(self, position: int) -> Any:
+        return self._take(position)[0][0]
+
+    def _take_rows(self, position: int) -> Iterator[Any]:
+        is_last = False
+        while not is_last:
+            rows, is_last = self._take(position)
+            yield from rows
+
+    async def _call_all(self, inputs: Any, count: int, buffer: ReorderBuffer) -> None:
+        numbered = enumerate(inputs)
         failed = False
 
-        async def lane() -> None:
+        async def call_in_turn() -> None:
             nonlocal failed
-            for values, outlet in calls:
+            for position, values in numbered:
                 try:
-                    outlet.put(_Piece(await self._results(values, outlet)))
+                    await buffer.room_for(position)
+                    await self._call(values, position, buffer)
                 except BaseException as error:  # SystemExit too, which would end the event loop.
                     if not failed:
                         failed = True
-                        for waiting in outlets:
-                            waiting.put(error)
+                        buffer.fail_all(error)
                 if failed:
                     return
 
-        await asyncio.gather(*(lane() for _ in range(min(count, self.call.capacity))))
+        await asyncio.gather(
+            *(call_in_turn() for _ in range(min(count, self.call.options.capacity or _DEFAULT_CAPACITY)))
+        )
 
-    async def _results(self, values: tuple[Any, ...], outlet: queue.SimpleQueue[Any]) -> list[Any]:
+    async def _call(self, values: tuple[Any, ...], position: int, buffer: ReorderBuffer) -> None:
         if not self.call.is_table:
-            return [self.result.freeze(await self._timed(self._retried(values)))]
-        results: list[Any] = []
+            result = self.result.freeze(await self._timed(self._retried(values)))
+            buffer.put(position, [result], size_of(result), is_last=True)
+            return
+        rows: list[Any] = []
+        size = 0
         async for row in self._rows(values):
-            results.append(fields_of(self.row, row))
-            if len(results) == _ROWS_AHEAD:
-                resume = asyncio.Event()
-                outlet.put(_Piece(results, resume))
-                results = []
-                await resume.wait()
-        return results
+            rows.append(fields_of(self.row, row))
+            size += size_of(rows[-1])
+            if len(rows) == _PIECE_ROWS or size > _PIECE_BYTES or buffer.is_awaited(position):
+                buffer.put(position, rows, size, is_last=False)
+                rows, size = [], 0
+                await buffer.room_for(position)
+        buffer.put(position, rows, size, is_last=True)
 
-    async def _rows(self, values: tuple[Any, ...]) -> Any:
-        source = self.function(*values)
-        if inspect.isawaitable(source):
-            source = await self._timed(source)
-        if not hasattr(source, "__anext__"):
+    async def _result(self, values: tuple[Any, ...]) -> Any:
+        if self._is_async:
+            result = self.function(*values)
+        else:
+            call = functools.partial(self.function, *values)
+            result = await asyncio.get_running_loop().run_in_executor(self._off_loop, call)
+            self._is_async = self._is_async or inspect.isawaitable(result) or hasattr(result, "__anext__")
+        return await result if inspect.isawaitable(result) else result
+
+    async def _rows(self, values: tuple[Any, ...]) -> AsyncIterator[Any]:
+        source = await self._timed(self._result(values))
+        if not hasattr(source, "__aiter__"):
             for row in rows_of(source):
                 yield row
             return
+        source = source.__aiter__()
         while True:
             try:
                 row = await self._timed(source.__anext__())
@@ -130,31 +132,31 @@ class AsyncKernel(RowKernel):
             yield row
 
     async def _retried(self, values: tuple[Any, ...]) -> Any:
-        for _ in range(self.call.retries):
+        for _ in range(self.call.async_retries.times):
             try:
-                return await self.function(*values)
+                return await self._result(values)
             except Exception:
-                await asyncio.sleep(self.call.retry_delay)
-        return await self.function(*values)
+                await asyncio.sleep(self.call.async_retries.delay_seconds)
+        return await self._result(values)
 
     async def _timed(self, step: Awaitable[Any]) -> Any:
         """Like asyncio.wait_for, but in the caller's task: a generator may hold a context that is tied to it."""
-        task = asyncio.current_task()
-        if not self.call.timeout or task is None:
+        task, seconds = asyncio.current_task(), self.call.options.timeout
+        if not seconds or task is None:
             return await step
         expired = []
-        alarm = self._events.call_later(self.call.timeout, lambda: expired.append(task.cancel()))
+        alarm = asyncio.get_running_loop().call_later(seconds, lambda: expired.append(task.cancel()))
+        timeout = TimeoutError(f"a call gave no result within its time-out of {seconds:g} s.")
         try:
             result = await step
         except (asyncio.CancelledError, StopAsyncIteration) as error:
             if not expired:
                 raise
-            raise self._timeout().with_traceback(error.__traceback__) from None
+            raise timeout.with_traceback(error.__traceback__) from None
         finally:
             alarm.cancel()
+            if expired and hasattr(task, "uncancel"):
+                task.uncancel()
         if expired:
-            raise self._timeout()
+            raise timeout
         return result
-
-    def _timeout(self) -> TimeoutError:
-        return TimeoutError(f"a call gave no result within its time-out of {self.call.timeout:g} s.")

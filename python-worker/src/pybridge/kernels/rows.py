@@ -8,12 +8,15 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from pybridge.convert.codec import Codec, Misfit
-from pybridge.kernels.kernel import Call, Column, Emit, Kernel, Literal
-from pybridge.kernels.shapes import fields_of, rows_of
+import pyarrow as pa
 
-LOOP_FILE = "<pybridge loop>"
-_FREEZE = "if type(v{i}) is not plain{i}: v{i} = v{i}.copy() if type(v{i}) is copied{i} else freeze{i}(v{i})"
+import pybridge.kernels.loops as loops
+from pybridge.convert.buffers import Budget
+from pybridge.convert.codec import Misfit, inside
+from pybridge.errors import ResultError
+from pybridge.kernels.chunks import Emit, chunks_of
+from pybridge.kernels.kernel import Argument, Call, Column, Constant, Kernel
+from pybridge.kernels.shapes import fields_of, may_return_value, rows_of
 
 
 class RowKernel(Kernel):
@@ -22,33 +25,60 @@ class RowKernel(Kernel):
         self._globals: dict[str, Any] = {"due": False, "rows_of": rows_of, "Row": call.settings.row_class}
         self._loops: dict[int, Callable[..., None]] = {}
 
-    def prepare(self, arguments: Sequence[Column | Literal]) -> list[Any]:
-        return [each.codec.to_python(each.array) if isinstance(each, Column) else each for each in arguments]
-
-    def hurry(self) -> None:
+    def request_flush(self) -> None:
         self._globals["due"] = True
 
-    def _run(self, arguments: Sequence[Any], count: int, emit: Emit) -> None:
-        arity = len(arguments)
+    def _run(self, arguments: Sequence[Argument], count: int, emit: Emit) -> None:
+        values = [values_of(each, count) for each in arguments]
+        arity = len(values)
         if arity not in self._loops:
             self._loops[arity] = self._compile(self.function, arity, frozen=False)
-        inputs = _columns(arguments, count)[0] if arity == 1 else inputs_of(arguments, count)
-        self._collect(self._loops[arity], inputs, emit)
+        self._collect(self._loops[arity], values[0] if arity == 1 else inputs_of(values, count), values, emit)
 
-    def _collect(self, loop: Callable[..., None], inputs: Iterable[Any], emit: Emit) -> None:
+    def _collect(self, loop: Callable[..., None], inputs: Iterable[Any], values: list[Any], emit: Emit) -> None:
         columns: list[list[Any]] = [[] for _ in self.codecs]
         ends: list[int] = []
+        finished = 0
 
         def flush() -> None:
+            nonlocal finished
             if columns[0] or ends:
-                self._deliver(columns, ends[:] if self.call.is_table else None, Codec.from_frozen, emit)
-                for values in (*columns, ends):
-                    values.clear()
+                try:
+                    for chunk in chunks_of(columns, ends[:] if self.call.is_table else None, self._converted):
+                        emit(chunk)
+                except (Misfit, ResultError) as error:
+                    self._fail(error, [each[finished + self._first_misfit(columns, ends)] for each in values])
+                finished += len(ends if self.call.is_table else columns[0])
+                for each in (*columns, ends):
+                    each.clear()
             self._globals["due"] = False
 
         self._globals["due"] = False
-        loop(inputs, flush, ends, *columns)
+        self._flush = flush
+        try:
+            loop(inputs, flush, ends, *columns)
+        except Exception as error:
+            failed = finished + len(ends if self.call.is_table else columns[0])
+            self._fail(error, [each[failed] for each in values])
         flush()
+
+    def _converted(self, columns: Sequence[Any], budget: Budget) -> list[pa.Array]:
+        if not self.call.is_table:
+            return [self.result.from_frozen(columns[0], budget)]
+        return self.row.from_columns(columns, lambda codec, column: codec.from_frozen(column, budget))
+
+    def _first_misfit(self, columns: list[list[Any]], ends: list[int]) -> int:
+        """The input that it belongs to."""
+        start, stop = 0, len(columns[0])
+        while stop - start > 1:
+            middle = (start + stop) // 2
+            try:
+                for _ in chunks_of([column[start:middle] for column in columns], None, self._converted):
+                    pass
+                start = middle
+            except (Misfit, ResultError):
+                stop = middle
+        return sum(end <= start for end in ends) if self.call.is_table else start
 
     def _compile(self, function: Callable[..., Any], arity: int, frozen: bool) -> Callable[..., None]:
         """Builds the loop. ``frozen`` says that the function's results are already shaped and frozen."""
@@ -56,69 +86,31 @@ class RowKernel(Kernel):
         names["function"] = function
         for i, codec in enumerate(self.codecs):
             names[f"plain{i}"] = codec.plain
-            names[f"copied{i}"] = codec.copied
-            names[f"freeze{i}"] = functools.partial(self._freeze, i) if self.call.is_table else codec.freeze
+            names[f"quick{i}"] = codec.quick_classes
+            names[f"freeze{i}"] = (
+                functools.partial(inside, self.row.parts[i], codec.freeze) if self.call.is_table else codec.freeze
+            )
         arguments = ", ".join(f"a{i}" for i in range(arity))
-        call = f"function({arguments})"
+        call, width = f"function({arguments})", len(self.codecs)
+        freeze = None if frozen else loops.freezing(self.codecs)
         if self.call.is_table:
-            names["fields_of"] = functools.partial(fields_of, self.row)
-            body = self._table_body(call, inspect.isgeneratorfunction(function), frozen)
+            names.update(fields_of=functools.partial(fields_of, self.row), names=self.row.names)
+            body = loops.table_body(call, width, freeze, gives_rows=frozen or _only_yields(function))
         else:
-            body = [f"v0 = {call}", *([] if frozen else self._freezes()), "c0.append(v0)"]
-        columns = ", ".join(f"c{i}" for i in range(len(self.codecs)))
-        lines = [
-            f"def loop(inputs, flush, ends, {columns}):",
-            f" for {arguments or '_'} in inputs:",
-            *_indented(_indented([*body, "if due: flush()"])),
-        ]
-        exec(compile("\n".join(lines), LOOP_FILE, "exec"), names)
-        return names["loop"]  # type: ignore[no-any-return]
-
-    def _table_body(self, call: str, is_generator: bool, frozen: bool) -> list[str]:
-        values = "".join(f"v{i}, " for i in range(len(self.codecs)))
-        if frozen:
-            unpack = [f"{values} = row"]
-        else:
-            unpack = ["if type(row) is plain0: v0 = row"] if len(self.codecs) == 1 else []
-            # Where a row has no names and the right width, there is nothing to work out.
-            shortcuts = {"type(row) is tuple": "row", "type(row) is Row and '_fields' not in vars(row)": "row._values"}
-            for condition, fields in shortcuts.items():
-                unpack += [
-                    f"{'el' if unpack else ''}if {condition}:",
-                    f" try: {values} = {fields}",
-                    f" except ValueError: {values} = fields_of(row)",
-                    *([" else:", *_indented(_indented(self._freezes()))] if self._freezes() else []),
-                ]
-            unpack.append(f"else: {values} = fields_of(row)")
-        source = ["rows = " + call]
-        if not is_generator:
-            source.append("if type(rows) is not list and type(rows) is not range: rows = rows_of(rows)")
-        appends = [f"c{i}.append(v{i})" for i in range(len(self.codecs))]
-        return [
-            *source,
-            "for row in rows:",
-            *_indented([*unpack, *appends, "if due: flush()"]),
-            "ends.append(len(c0))",
-        ]
-
-    def _freezes(self) -> list[str]:
-        mutable = (i for i, codec in enumerate(self.codecs) if codec.mutable)
-        return [_FREEZE.format(i=i) for i in mutable]
-
-    def _freeze(self, column: int, value: Any) -> Any:
-        try:
-            return self.codecs[column].freeze(value)
-        except Misfit as misfit:
-            raise misfit.inside(self.row.parts[column]) from None
+            body = loops.scalar_body(call, freeze or [])
+        return loops.compiled(loops.loop_over_inputs(arguments, width, body), names)
 
 
-def inputs_of(arguments: Sequence[Any], count: int) -> Iterable[tuple[Any, ...]]:
-    return zip(*_columns(arguments, count)) if arguments else itertools.repeat((), count)
+def _only_yields(function: Any) -> bool:
+    is_plain = inspect.isfunction(getattr(function, "__func__", function))
+    return is_plain and inspect.isgeneratorfunction(function) and not may_return_value(function.__code__)
 
 
-def _columns(arguments: Sequence[Any], count: int) -> list[Iterable[Any]]:
-    return [itertools.repeat(each.value, count) if isinstance(each, Literal) else each for each in arguments]
+def values_of(argument: Argument, count: int) -> list[Any]:
+    if isinstance(argument, Column):
+        return argument.codec.to_python(argument.array)
+    return [argument.value] * count if isinstance(argument, Constant) else argument.values
 
 
-def _indented(lines: list[str]) -> list[str]:
-    return [" " + line for line in lines]
+def inputs_of(values: Sequence[list[Any]], count: int) -> Iterable[tuple[Any, ...]]:
+    return zip(*values) if values else itertools.repeat((), count)

@@ -9,34 +9,93 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pybridge.convert.codec import Budget, NDArray
+from pybridge.convert.buffers import Budget, NDArray, bits, spread
+from pybridge.convert.foreign import scalar_of
 from pybridge.convert.frames import from_pandas, to_pandas
 from pybridge.errors import ResultError, shown
-from pybridge.kernels.kernel import Column, Literal
+from pybridge.kernels.kernel import Argument, Column, Constant
 from pybridge.kernels.shapes import fields_of
 from pybridge.kernels.vectorized import VectorizedKernel
 
 _COLUMNS = (pd.Series, pd.DataFrame, pd.Index, pd.api.extensions.ExtensionArray, np.ndarray, list)
 
 
+def pandas_arguments(arguments: Sequence[Argument]) -> list[Any]:
+    # Integers with a NULL among them are floats, as in PyFlink, unless that would change a value.
+    columns = [each for each in arguments if isinstance(each, Column)]
+    risky = any(each.array.null_count or each.codec.type.children for each in columns)
+    exact = risky and any(each.codec.exceeds_floats(each.array) for each in columns)
+    return [_argument(each, exact) for each in arguments]
+
+
+def _argument(argument: Argument, exact: bool) -> Any:
+    if isinstance(argument, Constant):
+        return argument.value
+    if not isinstance(argument, Column):
+        values = argument.values
+        if not isinstance(values, (pd.Series, pd.DataFrame)):
+            values = pd.Series(values, dtype=object if len(values) and isinstance(values[0], str) else None)
+        return values.reset_index(drop=True)
+    codec: Any = argument.codec
+    if argument.is_input_row and any(field.type.root == "ROW" for field in codec.fields):
+        # PyFlink puts the fields of a nested row among the other columns.
+        columns = zip(codec.fields, argument.array.flatten(), codec.names)
+        return pd.concat([to_pandas(field, array, exact, name) for field, array, name in columns], axis=1)
+    return to_pandas(codec, argument.array, exact, argument.name)
+
+
 class PandasKernel(VectorizedKernel):
     nan_is_null = True
+    # Whether the index of a result holds the labels of the inputs. Not known before one comes in another order.
+    _keeps_labels: bool | None = None
 
-    def prepare(self, arguments: Sequence[Column | Literal]) -> list[Any]:
-        # Integers with a NULL among them are floats, as in PyFlink, unless that would change a value.
-        columns = [each for each in arguments if isinstance(each, Column)]
-        risky = any(each.array.null_count or each.codec.type.children for each in columns)
-        exact = risky and any(each.codec.exceeds_floats(each.array) for each in columns)
-        return [to_pandas(each.codec, each.array, exact) if isinstance(each, Column) else each for each in arguments]
+    def _prepared(self, arguments: Sequence[Argument]) -> list[Any]:
+        return pandas_arguments(arguments)
 
-    def _column(self, values: list[Any]) -> Any:
-        return pd.Series(values, dtype=object if isinstance(values[0], str) else None)
-
-    def _scalar(self, result: Any, count: int, budget: Budget) -> pa.Array:
+    def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:
         if not isinstance(result, _COLUMNS) or getattr(result, "ndim", 1) == 0:
             raise ResultError(f"it returned {shown(result)}; return a Series with one result per input.")
         self._require_length(result, count)
+        if isinstance(result, (pd.Series, pd.DataFrame)):
+            result = self._in_input_order(result, arguments)
+        if isinstance(result, pd.DataFrame) and (present := self._present_rows(result, arguments)) is not None:
+            return spread(from_pandas(self.result, result[present], budget), present)
         return from_pandas(self.result, result, budget)
+
+    def _in_input_order(self, result: Any, arguments: Sequence[Argument]) -> Any:
+        """``prices.sort_values()`` has the inputs' labels. ``table.loc[ids]`` has others, which may look the same.
+
+        Only a call with other labels tells the two apart.
+        """
+        if isinstance(result.index, pd.RangeIndex) and result.index.step > 0:
+            return result
+        labels = result.index.get_level_values(-1).to_numpy()
+        if self._keeps_labels is False or labels.dtype.kind not in "iu" or (labels[1:] > labels[:-1]).all():
+            return result
+        order = np.argsort(labels)
+        if (labels[order] != np.arange(len(labels))).any():
+            return result
+        if self._keeps_labels is None:
+            result = result.copy()
+            self._keeps_labels = self._follows_other_labels(arguments, len(labels))
+        return result.iloc[order] if self._keeps_labels else result
+
+    def _follows_other_labels(self, arguments: Sequence[Argument], count: int) -> bool:
+        values = pandas_arguments(arguments)
+        for each in values:
+            if isinstance(each, (pd.Series, pd.DataFrame)):
+                each.index = pd.RangeIndex(count, 2 * count)
+        try:
+            return bool(self.function(*values).index.get_level_values(-1).max() >= count)
+        except Exception:  # Then it depends on the labels.
+            return True
+
+    def _present_rows(self, result: Any, arguments: Sequence[Argument]) -> NDArray | None:
+        """A DataFrame shows a NULL row as a row of NULLs. One that comes back so is NULL again."""
+        rows = [each.array for each in arguments if isinstance(each, Column) and each.codec.type.root == "ROW"]
+        if not (rows and all(each.null_count for each in rows) and self.result.type.is_nullable):
+            return None
+        return np.any([*(bits(each, 0) for each in rows), ~result.isna().all(axis=1).to_numpy()], axis=0)
 
     def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
         if not isinstance(result, (pd.Series, pd.DataFrame)):
@@ -52,12 +111,14 @@ class PandasKernel(VectorizedKernel):
             if len(row.fields) == 1 and row.fields[0].type.root == "ROW" and list(result.columns) != row.names:
                 columns = [result]
             else:
-                columns = [result.iloc[:, i] for i in row.ordered(list(result.columns), result)]
+                columns = [result.iloc[:, i] for i in row.order(list(result.columns), result)]
         elif len(row.fields) == 1:
             columns = [result]
         else:
             nulls = (None,) * len(row.fields)
-            rows = [nulls if row.is_missing(each) else fields_of(row, each) for each in result.tolist()]
+            rows = [
+                nulls if scalar_of(each, nan_is_null=True) is None else fields_of(row, each) for each in result.tolist()
+            ]
             columns = list(map(list, zip(*rows)))
         arrays = row.from_columns(columns, lambda codec, column: from_pandas(codec, column, budget))
         return np.bincount(owners, minlength=count), arrays

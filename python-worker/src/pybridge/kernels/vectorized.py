@@ -8,31 +8,37 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pybridge.convert.codec import Budget, Codec, NDArray, whole
-from pybridge.convert.nested import RowCodec, flattened
+from pybridge.convert.buffers import Budget, NDArray, flattened, whole
+from pybridge.convert.foreign import decoded
+from pybridge.convert.rows import RowCodec
 from pybridge.errors import ResultError, shown
-from pybridge.kernels.kernel import Column, Emit, Kernel, Literal
+from pybridge.kernels.chunks import Emit, chunks_of, measured
+from pybridge.kernels.kernel import Argument, Column, Constant, Kernel, Values
 
 
 class VectorizedKernel(Kernel):
-    def _run(self, arguments: Sequence[Any], count: int, emit: Emit) -> None:
-        values = [each.value if isinstance(each, Literal) else each for each in arguments]
-        if values and all(isinstance(each, Literal) for each in arguments):
+    def _run(self, arguments: Sequence[Argument], count: int, emit: Emit) -> None:
+        if arguments and all(isinstance(each, Constant) for each in arguments):
             # The function needs one column to tell it the number of rows.
-            values[0] = self._column([values[0]] * count)
-        result = self.function(*values)
-        # What Arrow's offsets can address.
-        budget = Budget(2**31 - 1)
-        if self.call.is_table:
-            lengths, columns = self._table(result, count, budget)
-            self._deliver(columns, np.cumsum(lengths, dtype=np.int32), _measured, emit)
-        else:
-            self._deliver([self._scalar(result, count, budget)], None, _measured, emit)
+            arguments = [Values([arguments[0][0]] * count), *arguments[1:]]
+        values = self._prepared(arguments)
+        try:
+            result = self.function(*values)
+            if self.call.is_table:
+                lengths, columns = self._table(result, count, Budget())
+                chunks = list(chunks_of(columns, np.cumsum(lengths, dtype=np.int32), measured))
+            else:
+                chunks = list(chunks_of([self._scalar(result, arguments, count, Budget())], None, measured))
+        except Exception as error:
+            self._fail(error, values)
+        for chunk in chunks:
+            emit(chunk)
 
-    def _column(self, values: list[Any]) -> Any:
+    def _prepared(self, arguments: Sequence[Argument]) -> list[Any]:
+        """What the function is called with."""
         raise NotImplementedError
 
-    def _scalar(self, result: Any, count: int, budget: Budget) -> pa.Array:
+    def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:
         raise NotImplementedError
 
     def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
@@ -44,26 +50,18 @@ class VectorizedKernel(Kernel):
             raise ResultError(f"it returned {len(result)} results for {count} inputs; return one per input.")
 
 
-def _measured(codec: Codec, array: pa.Array, budget: Budget) -> pa.Array:
-    budget.spend(array.nbytes)
-    return array
-
-
 class ArrowKernel(VectorizedKernel):
-    def prepare(self, arguments: Sequence[Column | Literal]) -> list[Any]:
-        return [each.codec.to_arrow(each.array) if isinstance(each, Column) else each for each in arguments]
+    def _prepared(self, arguments: Sequence[Argument]) -> list[Any]:
+        return list(map(_arrow_argument, arguments))
 
-    def _column(self, values: list[Any]) -> Any:
-        return pa.array(values)
-
-    def _scalar(self, result: Any, count: int, budget: Budget) -> pa.Array:
+    def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:
         if isinstance(result, np.ndarray) and result.ndim == 1:
             self._require_length(result, count)
             return self.result.from_numpy(result, None, budget)
         return self.result.from_arrow(self._array(result, count), budget)
 
     def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
-        array = self._array(result, count)
+        array = decoded(self._array(result, count))
         if pa.types.is_null(array.type):
             array = pa.nulls(count, pa.list_(pa.null()))
         parts = flattened(array)
@@ -76,7 +74,7 @@ class ArrowKernel(VectorizedKernel):
         if len(row.fields) > 1 or (is_struct and not _is_value(rows.type, row)):
             if is_struct:
                 fields = rows.flatten()
-                columns = [fields[i] for i in row.ordered([field.name for field in rows.type], rows.type)]
+                columns = [fields[i] for i in row.order([field.name for field in rows.type], rows.type)]
             elif len(rows):
                 raise row.misfit(rows.type, "return lists of structs, with a field for each column")
         return lengths, row.from_columns(columns, lambda codec, column: codec.from_arrow(column, budget))
@@ -88,6 +86,14 @@ class ArrowKernel(VectorizedKernel):
             raise ResultError(f"it returned {shown(result)}; return a pyarrow array.")
         self._require_length(result, count)
         return whole(result)
+
+
+def _arrow_argument(argument: Argument) -> Any:
+    if isinstance(argument, Column):
+        return argument.codec.to_arrow(argument.array)
+    if isinstance(argument, Constant):
+        return argument.value
+    return whole(pa.array(argument.values) if isinstance(argument.values, list) else argument.values)
 
 
 def _is_value(struct: pa.DataType, row: RowCodec) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import os
 import signal
 
-from pybridge.worker.boot import starting_grpc
+from pybridge.worker.process import starting_grpc
 
 _SECRET_VARIABLE = "PYBRIDGE_POOL_SECRET"
 _SHORTEST_SECRET = 16
@@ -32,7 +33,9 @@ def main() -> None:
     with starting_grpc():
         from pybridge.worker.pool import Pool
 
-        server = Pool(secret).server
+        pool = Pool(secret)
+    atexit.register(pool.close)
+    server = pool.server
     try:
         port = server.add_insecure_port(f"{arguments.host}:{arguments.port}")
     except RuntimeError:

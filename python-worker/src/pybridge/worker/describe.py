@@ -3,54 +3,42 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 import sysconfig
 from base64 import b64encode
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pybridge.worker.pyflink_modules as pyflink_modules
 from pybridge.datatypes import DataType, DataTypes, Field
-from pybridge.declaration import DeclaredFunction, entry_point, input_list
-from pybridge.errors import install_advice
+from pybridge.declaration import DeclaredFunction, input_list
+from pybridge.errors import DeclarationError, blaming, install_advice
+from pybridge.handlers import entry_point, signature_of
+from pybridge.options import Options
 from pybridge.typeparser import from_pyflink
-from pybridge.worker import loading, pyflink_names
-from pybridge.worker.failures import Refusal, blaming
-
-_NOT_LIBRARY = (
-    "setup",
-    "conftest",
-    "noxfile",
-    "__main__",
-    "__MACOSX",
-    "__pycache__",
-    "test",
-    "tests",
-    "build",
-)
+from pybridge.worker.discovery import declaring_modules
+from pybridge.worker.importing import require_own_module
+from pybridge.worker.inline import inline_handler
+from pybridge.worker.loading import import_function, import_module
+from pybridge.worker.protocol import Answer, Description, Question, Source
 
 
-def answer(question: dict[str, Any], shipped: str) -> dict[str, Any]:
-    """``shipped`` is the folder under which the job's own files lie."""
+def answer(question: Question, home: str) -> Answer:
+    """``home`` is the folder under which the job's own files lie."""
     before = set(sys.modules)
-    with blaming(question["name"]):
-        if "inline" in question:
-            return {"functions": [_inline(question)], "files": []}
-        if "package" in question:
-            functions = _package(Path(shipped, question["package"]))
+    source = question.source
+    with blaming(question.name):
+        if source is None:
+            functions = _package(Path(home, question.folder or ""))
+        elif source.inline:
+            return Answer([_inline(question, source, inline_handler(question.name, source.inline, home))], [])
         else:
-            wanted = loading.import_function(question["module"], question["attribute"])
-            if not pyflink_names.is_function(wanted):
-                raise Refusal(_why_not(wanted))
-            functions = _module(question["module"], question["attribute"], shipped)
-    # The client may reuse this answer until one of these files, or one that it shipped, changes.
+            functions = _module(source.module or "", source.attribute or "", home)
     files = {_file(name) for name in set(sys.modules) - before}
     files = {file for file in files if not file.startswith((sysconfig.get_path("stdlib"), sys.prefix))}
-    files |= {_file(each["module"]) for each in functions}
-    return {
-        "functions": functions,
-        "files": [file for file in files if file and not file.startswith(shipped)],
-    }
+    files |= {_file(each.source.module or "") for each in functions}
+    return Answer(functions, [file for file in files if file and not file.startswith(home)])
 
 
 def _file(module: str) -> str:
@@ -58,126 +46,124 @@ def _file(module: str) -> str:
 
 
 def _why_not(value: Any) -> str:
-    if isinstance(value, pyflink_names.Aggregate):
+    if isinstance(value, pyflink_modules.Aggregate):
         return "aggregate functions run on PyFlink. " + install_advice("apache-flink")
     return f"it is a {type(value).__name__} that is not declared with udf or udtf."
 
 
-def _module(name: str, wanted: str, shipped: str) -> list[dict[str, Any]]:
+def _module(name: str, wanted: str, home: str) -> list[Description]:
     """Describes the whole module, since a job often uses several of its functions."""
-    module = sys.modules[name]
+    if not pyflink_modules.is_function(found := import_function(name, wanted)):
+        raise DeclarationError(_why_not(found))
+    module, file = sys.modules[name], _file(name)
+    is_lone_file = "." not in name and file.endswith(f"{name}.py") and not file.startswith(home)
+    text = inspect.getsource(module) if is_lone_file else None
     functions = []
-    for attribute, value in list(vars(module).items()):
+    for attribute, value in {**vars(module), wanted: found}.items():
         try:
-            if pyflink_names.is_function(value):
-                functions.append(_function(name, attribute, value))
+            if pyflink_modules.is_function(value):
+                functions.append(_function(Source(name, attribute, text), value))
         except Exception:
             if attribute == wanted:
                 raise
-    file = _file(name)
-    if "." not in name and file.endswith(f"{name}.py") and not file.startswith(shipped):
-        for function in functions:
-            function["moduleSource"] = inspect.getsource(module)
     return functions
 
 
-def _package(root: Path) -> list[dict[str, Any]]:
-    found: dict[int, dict[str, Any]] = {}
-    for name in _module_names(root):
+def _package(root: Path) -> list[Description]:
+    found: dict[int, Description] = {}
+    names = declaring_modules(root)
+    for name in names:
         with blaming(name):
-            module = loading.import_module(name)
-            if not _file(name).startswith(str(root)):
-                raise Refusal(f"the name {name} belongs to a module that Python has already loaded. Rename it.")
+            require_own_module(name, os.path.join(root, ""))
+            module = import_module(name)
+            if not _file(name).startswith(str(root.parent)):
+                raise DeclarationError(f"the name {name} belongs to a module that comes before the package. Rename it.")
             for attribute, value in list(vars(module).items()):
-                if not pyflink_names.is_function(value):
+                if not pyflink_modules.is_function(value):
                     continue
                 # A function that other modules import is listed once, where it is defined.
-                is_home = getattr(getattr(value, "handler", None), "__module__", None) == name
-                if id(value) not in found or (is_home and found[id(value)]["module"] != name):
-                    found[id(value)] = _function(name, attribute, value)
+                defined_in = getattr(getattr(value, "handler", None), "__module__", None) or ""
+                if _is_second_import(defined_in, names) and any(
+                    value is v for v in vars(sys.modules[defined_in]).values()
+                ):
+                    continue
+                if id(value) not in found or (defined_in == name and found[id(value)].source.module != name):
+                    found[id(value)] = _function(Source(name, attribute), value)
     return list(found.values())
 
 
-def _module_names(folder: Path, prefix: str = "") -> Iterator[str]:
-    for path in sorted(folder.iterdir()):
-        name = path.name if path.is_dir() else path.stem
-        if name in _NOT_LIBRARY or name.startswith("test_") or "." in name or not name:
-            continue
-        if path.is_dir():
-            if not (path / "pyvenv.cfg").exists():
-                yield from _module_names(path, f"{prefix}{name}.")
-        elif path.suffix == ".py" and (prefix or name != "__init__"):
-            yield prefix[:-1] if name == "__init__" else prefix + name
+def _is_second_import(module: str, names: list[str]) -> bool:
+    """A module in a zipped folder has its full name, and a bare one for its siblings."""
+    return module not in names and any(name.partition(".")[2] == module for name in names)
 
 
-def _inline(question: dict[str, Any]) -> dict[str, Any]:
-    handler = loading.inline_handler(question["inline"])
-    options, arity = question["options"], question["arity"]
+def _inline(question: Question, source: Source, handler: Any) -> Description:
+    is_table, arity, options = question.kind == "table", question.arity or 0, question.options or Options()
+    deterministic = None
+    if isinstance(handler, DeclaredFunction):
+        if handler.is_table != is_table:
+            raise DeclarationError(f"RETURNS and the decorator of {handler.name} disagree on whether it gives a table.")
+        handler, deterministic, options = handler.handler, handler.deterministic, options.over(handler.options)
     try:
-        function = DeclaredFunction(handler, question["table"], "", **options)
+        function = DeclaredFunction(handler, is_table, "", None, deterministic, None, options)
     except (TypeError, ValueError) as error:
-        raise Refusal(str(error)) from None
-    signature = _signature(handler)
+        raise DeclarationError(str(error)) from None
+    # A decorator may supply arguments, so only what it takes itself counts.
+    signature = signature_of(handler, follow_wrapped=False)
     try:
         if signature is not None:
             signature.bind(*range(arity))
     except TypeError:
-        raise Refusal(
+        raise DeclarationError(
             f"it declares {arity} parameter{'' if arity == 1 else 's'}, but the handler is {function.name}{signature}."
         ) from None
     target = entry_point(handler)
-    if not function.is_table and (inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)):
-        raise Refusal(f"the handler {function.name} yields rows, so declare RETURNS TABLE (...).")
-    return _declared(function)
+    if not is_table and (inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)):
+        raise DeclarationError(f"the handler {function.name} yields rows, so declare RETURNS TABLE (...).")
+    return _declared(function, source, question.name, question.name)
 
 
-def _signature(handler: Any) -> inspect.Signature | None:
-    try:
-        signature = inspect.signature(entry_point(handler))
-    except (TypeError, ValueError):
-        return None
-    if inspect.isclass(handler) and inspect.isfunction(inspect.getattr_static(handler, "eval", None)):
-        parameters = list(signature.parameters.values())
-        if parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:
-            return signature.replace(parameters=parameters[1:])
-    return signature
-
-
-def _function(module: str, attribute: str, value: Any) -> dict[str, Any]:
+def _function(source: Source, value: Any) -> Description:
+    attribute = source.attribute or ""
     if not isinstance(value, DeclaredFunction):
-        return {"module": module, "attribute": attribute, "sqlName": attribute, **_aggregate(value)}
-    found = {
-        "module": module,
-        "attribute": attribute,
-        "sqlName": value.given_name or attribute,
-        **_declared(value),
-    }
-    return {**found, "name": attribute} if value.name in ("<lambda>", "partial", "eval") else found
+        return _aggregate(value, source, attribute)
+    name = attribute if value.name in ("<lambda>", "partial", "eval") else value.name
+    return _declared(value, source, name, value.given_name or attribute)
 
 
-def _declared(function: DeclaredFunction) -> dict[str, Any]:
+def _declared(function: DeclaredFunction, source: Source, name: str, sql_name: str) -> Description:
     result = function.result_type
     if function.hides_column_names and isinstance(result, DataType):
         result = DataTypes.ROW(Field(f"f{i}", child) for i, child in enumerate(result.children))
-    signature = _signature(function.handler)
-    options = {key: getattr(function, key) for key in ("concurrency", "num_gpus", "gpu_type", "capacity", "timeout")}
-    return {
-        "name": function.name,
-        "kind": "table" if function.is_table else "scalar",
-        "async": function.is_async,
-        "funcType": function.func_type,
-        "deterministic": function.is_deterministic(),
-        "inputTypes": None if function.input_types is None else list(map(str, function.input_types)),
-        "resultType": str(result),
-        "parameters": [
+    return Description(
+        name=name,
+        sql_name=sql_name,
+        kind="table" if function.is_table else "scalar",
+        source=source,
+        options=function.options,
+        is_async=function.is_async,
+        is_deterministic=function.is_deterministic(),
+        parameters=_parameters(function.handler),
+        result_type=str(result),
+        input_types=None if function.input_types is None else list(map(str, function.input_types)),
+    )
+
+
+def _parameters(handler: Any) -> list[str]:
+    """Those of the outermost wrapper that names any."""
+    for follow_wrapped in (False, True):
+        signature = signature_of(handler, follow_wrapped)
+        names = [
             ("*" if each.kind is each.VAR_POSITIONAL else "") + each.name
             for each in (signature.parameters.values() if signature else ())
-        ],
-        "options": {key: value for key, value in options.items() if value is not None},
-    }
+            if each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD)
+        ]
+        if not (names and names[0].startswith("*")):
+            break
+    return names
 
 
-def _aggregate(wrapper: Any) -> dict[str, Any]:
+def _aggregate(wrapper: Any, source: Source, attribute: str) -> Description:
     """An aggregate runs on PyFlink's own operators, which want its pickle."""
     import cloudpickle
 
@@ -185,16 +171,19 @@ def _aggregate(wrapper: Any) -> dict[str, Any]:
     result = _type_tree(wrapper._result_type)
     inputs = input_list(wrapper._input_types)
     is_pandas = wrapper._func_type == "pandas"
-    return {
-        "name": wrapper._name,
-        "kind": "table aggregate" if wrapper._is_table_aggregate else "aggregate",
-        "funcType": wrapper._func_type,
-        "deterministic": wrapper._deterministic,
-        "inputTypes": None if inputs is None else list(map(str, inputs)),
-        "resultType": result,
-        "accumulatorType": f"ARRAY<{result}>" if is_pandas else _type_tree(wrapper._accumulator_type),
-        "pickle": b64encode(cloudpickle.dumps(function)).decode(),
-    }
+    return Description(
+        name=wrapper._name,
+        sql_name=attribute,
+        kind="table aggregate" if wrapper._is_table_aggregate else "aggregate",
+        source=source._replace(pickle=b64encode(cloudpickle.dumps(function)).decode()),
+        options=Options(wrapper._func_type),
+        is_async=False,
+        is_deterministic=wrapper._deterministic,
+        parameters=[],
+        result_type=result,
+        input_types=None if inputs is None else list(map(str, inputs)),
+        accumulator_type=f"ARRAY<{result}>" if is_pandas else _type_tree(wrapper._accumulator_type),
+    )
 
 
 def _type_tree(source: Any) -> Any:

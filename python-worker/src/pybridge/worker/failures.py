@@ -2,60 +2,49 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
+import sys
 import traceback
-from collections.abc import Iterator
 
 import pybridge
-from pybridge.errors import install_advice
-from pybridge.kernels.rows import LOOP_FILE
+from pybridge.errors import DeclarationError, FunctionFailure, how_to_install, install_advice
+from pybridge.kernels.loops import GENERATED
+from pybridge.worker.protocol import Failure
 
-_OURS = (os.path.dirname(pybridge.__file__) + os.sep, LOOP_FILE, "<frozen importlib")
+_OURS = (os.path.dirname(pybridge.__file__) + os.sep, GENERATED, "<frozen importlib")
 _SHIPPED = re.compile(r'(?<=File ")[^"]*/pybridge-[^/"]*/files/\d+/')
 _LONGEST = 20_000
+# Those that the worker may need itself. Of another module, the name of the package cannot be told.
+_KNOWN_PACKAGES = ("pandas", "cloudpickle", "typing_extensions")
 
 
-class Refusal(Exception):
-    """A mistake in a declaration, whose message says all."""
-
-
-class FunctionFailure(Exception):
-    """Its cause came from the named function."""
-
-
-@contextlib.contextmanager
-def blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (FunctionFailure, ConnectionLost):
-        raise
-    except BaseException as error:
-        raise FunctionFailure(name) from error
-
-
-class ConnectionLost(BaseException):
-    """Flink has gone, so there is nobody to tell."""
-
-
-def described(error: BaseException) -> dict[str, str | None]:
-    function = None
+def described(error: BaseException) -> Failure:
+    function = arguments = None
     if isinstance(error, FunctionFailure) and error.__cause__:
-        function, error = str(error), error.__cause__
+        function, arguments, error = error.function, error.arguments, error.__cause__
     report = traceback.TracebackException.from_exception(error)
     _keep_user_frames(report, set())
-    if isinstance(error, (Refusal, pybridge.ResultError)):
+    if isinstance(error, (DeclarationError, pybridge.ResultError)):
         summary = str(error)
     elif isinstance(error, SyntaxError) and error.filename:
         summary = f"{type(error).__name__}: {error.msg} ({_short(error.filename)}, line {error.lineno})"
     else:
         summary = "".join(report.format_exception_only()).strip()
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
-        summary += ". " + install_advice(error.name)
+        summary += ". " + _missing_module_advice(error.name)
     has_detail = report.stack or isinstance(error, SyntaxError)
     detail = _SHIPPED.sub("", "".join(report.format())).rstrip() if has_detail else ""
-    return {"function": function, "summary": summary[:_LONGEST], "traceback": detail[-_LONGEST:]}
+    return Failure(summary[:_LONGEST], detail[-_LONGEST:], function, arguments and arguments[:_LONGEST])
+
+
+def _missing_module_advice(module: str) -> str:
+    if module in _KNOWN_PACKAGES:
+        return install_advice(module)
+    return (
+        f"The interpreter {sys.executable} lacks {module}. If that is your own code, add it to python.files. "
+        f"If it is a library's, look up the package that has it. {how_to_install('PACKAGE')}"
+    )
 
 
 def _short(filename: str) -> str:

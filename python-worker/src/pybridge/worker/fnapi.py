@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import inspect
 import pkgutil
 import queue
 from collections.abc import Callable, Iterator
@@ -41,7 +42,7 @@ def serialize(value: Any) -> bytes:
 class Connection:
     """A channel to the endpoint of one launch."""
 
-    def __init__(self, launch: dict[str, Any]) -> None:
+    def __init__(self, endpoint: str, secret: str) -> None:
         options = {
             "grpc.max_receive_message_length": -1,
             "grpc.max_send_message_length": -1,
@@ -49,8 +50,9 @@ class Connection:
             "grpc.enable_retries": 0,
             "grpc.http2.lookahead_bytes": 4 << 20,
         }
-        self.channel = grpc.insecure_channel(f"ipv4:{launch['endpoint']}", list(options.items()))
-        self.headers = (("worker_id", "worker"), (SECRET_HEADER, launch["secret"]))
+        # A tracing library may have wrapped the function. Its interceptors are for the user's own calls.
+        self.channel = inspect.unwrap(grpc.insecure_channel)(f"ipv4:{endpoint}", list(options.items()))
+        self.headers = (("worker_id", "worker"), (SECRET_HEADER, secret))
 
     def call(self, shape: str, method: str, request: Any, response: str) -> Any:
         """Calls a method by its full name. The shape is gRPC's, such as ``unary_stream``."""

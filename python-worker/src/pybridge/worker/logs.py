@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import queue
 import threading
@@ -25,6 +26,29 @@ class LogStream(logging.Handler):
         self._sender = threading.Thread(target=self._send, name="log sender", daemon=True)
         self._sender.start()
 
+    def attach(self, levels: dict[str, int]) -> None:
+        """Takes the records of all loggers, without counting as a handler of the user's for basicConfig."""
+        root, configure = logging.getLogger(), logging.basicConfig
+        root.addHandler(self)
+        for name, level in levels.items():
+            logging.getLogger(name or None).setLevel(level)
+
+        @functools.wraps(configure)
+        def configure_beside(**options: Any) -> None:
+            attached = self in root.handlers
+            root.removeHandler(self)
+            try:
+                # With no place of its own, the user's log is Flink's, which would get each line twice.
+                if options.keys() & {"filename", "handlers"} or not attached:
+                    configure(**options)
+                elif options.get("level") is not None:
+                    root.setLevel(options["level"])
+            finally:
+                if attached:
+                    root.addHandler(self)
+
+        logging.basicConfig = configure_beside
+
     def emit(self, record: logging.LogRecord) -> None:
         try:
             severity = next(name for level, name in _SEVERITIES if record.levelno >= level)
@@ -40,6 +64,7 @@ class LogStream(logging.Handler):
 
     def finish(self) -> None:
         """Returns when Flink has all that was written."""
+        logging.getLogger().removeHandler(self)
         self._entries.put(None)
         self._sender.join()
         self._stream.finish()

@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
+import decimal
 import pickle
 from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
-from pybridge.context import FunctionContext
 from pybridge.convert import codec_for
-from pybridge.convert.codec import Codec, Settings, Storage, build
-from pybridge.convert.nested import RowCodec
-from pybridge.convert.temporal import session_zone
+from pybridge.convert.buffers import Storage, build
+from pybridge.convert.codec import Codec, Settings
+from pybridge.convert.rows import RowCodec
 from pybridge.datatypes import DataType, DataTypes, Field
+from pybridge.errors import blaming
 from pybridge.kernels import kernel_for
-from pybridge.kernels.kernel import Call, Chunk, Column, Emit, Kernel, Literal
+from pybridge.kernels.chunks import Chunk, Emit
+from pybridge.kernels.decimals import widen_context
+from pybridge.kernels.eventloop import EventLoop
+from pybridge.kernels.kernel import Argument, AsyncRetries, Call, Column, Constant, Kernel
 from pybridge.typeparser import parse_type
-from pybridge.worker.failures import blaming
+from pybridge.worker.contexts import Contexts
 from pybridge.worker.loading import Loader
-from pybridge.worker.pyflink_names import row_class
+from pybridge.worker.protocol import Calls
+from pybridge.worker.pyflink_modules import row_class
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -33,55 +38,56 @@ class Pipeline:
     So the result of an inner call is checked and converted like any other, and calls of any kind can nest.
     """
 
-    def __init__(self, plan: dict[str, Any]) -> None:
-        self._plan = plan
+    def __init__(self, calls: Calls) -> None:
+        self._plan = calls
+        self._input_type = parse_type(calls.input_type)
+        self._loop = EventLoop()
         self._kernels: list[Kernel] = []
-        self._opened: list[Kernel] = []
         self._codecs: list[Codec] = []
-        self._arguments: list[list[int | Literal]] = []
+        self._arguments: list[list[int | Constant]] = []
 
-    def open(self, context: FunctionContext) -> pa.Schema:
+    def open(self, home: str, contexts: Contexts) -> pa.Schema:
         """Loads and opens the functions. Returns the schema of the input."""
-        loader = Loader(self._plan.get("pickledBy"))
+        plan = self._plan
+        result_types = [parse_type(spec.result_type) for spec in plan.calls]
+        for arithmetic in (decimal.getcontext(), decimal.DefaultContext):
+            widen_context(arithmetic, [self._input_type, *result_types])
+        loader = Loader(home, plan.pickled_by)
         loaded = []
-        for spec in self._plan["calls"]:
-            with blaming(spec["name"]):
-                loaded.append(loader.load(b64decode(spec["function"])))
-        settings = Settings(session_zone(self._plan["zone"]), row_class())
-        inputs = codec_for(parse_type(self._plan["input"]), settings)
-        assert isinstance(inputs, RowCodec)
-        self._codecs = list(inputs.fields)
-        self._names = inputs.names
-        for spec, (handler, declared) in zip(self._plan["calls"], loaded):
-            with blaming(spec["name"]):
-                result_type = parse_type(spec["result"])
-                if spec["table"] and isinstance(declared, DataType) and declared.root == "ROW":
+        for spec in plan.calls:
+            with blaming(spec.name):
+                loaded.append(loader.load(spec.name, spec.source))
+        settings = Settings(plan.zone, row_class())
+        retries = AsyncRetries(plan.async_retries, plan.async_retry_seconds)
+        self._codecs = [codec_for(each, settings) for each in self._input_type.children]
+        schema = pa.schema([(name, codec.arrow) for name, codec in zip(self._input_type.names, self._codecs)])
+        for spec, result_type, (handler, declared) in zip(plan.calls, result_types, loaded):
+            with blaming(spec.name):
+                if spec.is_table and isinstance(declared, DataType) and declared.root == "ROW":
                     result_type = replace(result_type, names=declared.names)
-                call = Call(spec["name"], handler, spec["table"], result_type, settings, **spec["options"])
+                call = Call(spec.name, handler, spec.is_table, result_type, settings, spec.options, self._loop, retries)
                 kernel = kernel_for(call)
-                kernel.open(context)
-            self._opened.append(kernel)
+                kernel.open(contexts.of(spec.name))
             self._kernels.append(kernel)
             self._codecs.append(codec_for(result_type, settings))
-            self._arguments.append([each if isinstance(each, int) else _literal(each) for each in spec["arguments"]])
-        return pa.schema(list(inputs.arrow))
+            self._arguments.append(
+                [_constant(a.pickle or "") if a.column is None else a.column for a in spec.arguments]
+            )
+        self._loop.leave_this_thread()
+        return schema
 
     def close(self) -> None:
-        """Closes every open function, and raises the first error."""
-        if self._opened:
-            kernel = self._opened.pop()
-            try:
-                self.close()
-            finally:
-                with blaming(kernel.call.name):
-                    kernel.close()
+        """Closes every open function, in the order of the calls, whichever of them fails."""
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._loop.close)
+            while self._kernels:
+                stack.callback(_close, self._kernels.pop())
 
-    def hurry(self) -> None:
+    def request_flush(self) -> None:
         for kernel in self._kernels:
-            kernel.hurry()
+            kernel.request_flush()
 
     def run(self, columns: list[pa.Array], count: int, emit: Emit, stage: int = 0) -> None:
-        kernel = self._kernels[stage]
         done = 0
 
         def pass_on(chunk: Chunk) -> None:
@@ -95,23 +101,32 @@ class Pipeline:
             if stage + 1 < len(self._kernels):
                 self.run(known, chunk.inputs, emit, stage + 1)
             else:
-                emit(Chunk([known[i] for i in self._plan["outputs"]], None))
+                emit(Chunk([known[i] for i in self._plan.outputs], None))
 
-        with blaming(kernel.call.name):
-            kernel.run(kernel.prepare(self._inputs(stage, columns, count)), count, pass_on)
+        self._kernels[stage].run(self._inputs(stage, columns, count), count, pass_on)
 
-    def _inputs(self, stage: int, columns: list[pa.Array], count: int) -> Sequence[Column | Literal]:
-        arguments = self._arguments[stage]
-        offsets = [each for each in arguments if isinstance(each, int) and each < len(self._names)]
-        if self._plan["calls"][stage]["takesRow"] and len(offsets) == len(arguments):
-            codecs = [self._codecs[i] for i in offsets]
-            fields = [Field(self._names[i], self._codecs[i].type) for i in offsets]
-            row = RowCodec(DataTypes.ROW(fields), self._codecs[-1].settings, codecs)
-            return [Column(row, build(row.arrow, count, None, Storage([], [columns[i] for i in offsets])))]
-        return [Column(self._codecs[each], columns[each]) if isinstance(each, int) else each for each in arguments]
+    def _inputs(self, stage: int, columns: list[pa.Array], count: int) -> Sequence[Argument]:
+        arguments, names = self._arguments[stage], self._input_type.names
+        offsets = [each for each in arguments if isinstance(each, int) and each < len(names)]
+        if self._plan.calls[stage].takes_row and len(offsets) == len(arguments):
+            fields = [Field(names[i], self._codecs[i].type) for i in offsets]
+            row = RowCodec(DataTypes.ROW(fields), self._codecs[-1].settings, [self._codecs[i] for i in offsets])
+            array = build(row.arrow, count, None, Storage([], [columns[i] for i in offsets]))
+            return [Column(row, array, is_input_row=True)]
+        return [
+            Column(self._codecs[each], columns[each], names[each] if each < len(names) else None)
+            if isinstance(each, int)
+            else each
+            for each in arguments
+        ]
 
 
-def _literal(encoded: str) -> Literal:
+def _close(kernel: Kernel) -> None:
+    with blaming(kernel.call.name):
+        kernel.close()
+
+
+def _constant(encoded: str) -> Constant:
     """The planner pickles a literal behind one byte: 1 for DATE, 2 for TIME, 3 for TIMESTAMP, else 0."""
     data = b64decode(encoded)
     value = pickle.loads(data[1:])
@@ -120,4 +135,4 @@ def _literal(encoded: str) -> Literal:
     elif data[0]:
         moment = _EPOCH + datetime.timedelta(milliseconds=value)
         value = moment.time() if data[0] == 2 else moment
-    return Literal(value)
+    return Constant(value)

@@ -16,23 +16,38 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
+
+from pybridge.worker.protocol import Requirements
 
 MAX_ENTRIES = 8
+_ATTEMPTS = 3
+_FILE_COUNT = "file-count"
 
 
 class InstallError(Exception):
     pass
 
 
-def installed(requirements: str, wheels: str | None, cache: str | None) -> list[str]:
-    """The folders to import from. They stay in place while this process lives."""
-    root = _private(Path(cache) if cache else Path(tempfile.gettempdir(), f"pybridge-cache-{os.getuid()}"))
-    entry = root / _digest(Path(requirements), wheels)
+class Installation(NamedTuple):
+    prefix: str
+    # The folders to import from.
+    path: list[str]
+
+
+def installed(requirements: Requirements, home: str = "") -> Installation:
+    """It stays in place while this process lives."""
+    file, wheels, directory = (
+        each and os.path.join(home, each) for each in (requirements.file, requirements.wheels, requirements.directory)
+    )
+    assert file is not None
+    root = _private(Path(requirements.cache or Path(tempfile.gettempdir(), f"pybridge-cache-{os.getuid()}")).absolute())
+    entry = root / _digest(Path(file), wheels, requirements.directory_digest)
     _lock(entry.with_suffix(".use"), fcntl.LOCK_SH)
     installing = _lock(entry.with_suffix(".install"), fcntl.LOCK_EX)
     try:
-        if not entry.is_dir():
-            _install(requirements, wheels, entry, installing)
+        if not _is_whole(entry):
+            _install(file, wheels, directory, entry, installing)
             _evict(root)
     finally:
         os.close(installing)
@@ -42,7 +57,19 @@ def installed(requirements: str, wheels: str | None, cache: str | None) -> list[
         for folder in entry.glob(layout):
             site.addsitedir(str(folder))  # Follows .pth files.
     added, sys.path[:] = sys.path[len(before) :], before
-    return added
+    return Installation(str(entry), added)
+
+
+def _file_count(entry: Path) -> int:
+    return sum(len(files) for folder, _, files in os.walk(entry) if not folder.endswith("__pycache__"))
+
+
+def _is_whole(entry: Path) -> bool:
+    """A cleaner of the temporary folder removes old files one by one."""
+    try:
+        return _file_count(entry) > int((entry / _FILE_COUNT).read_text())
+    except FileNotFoundError:
+        return False
 
 
 def _private(root: Path) -> Path:
@@ -56,8 +83,8 @@ def _private(root: Path) -> Path:
     return root
 
 
-def _digest(requirements: Path, wheels: str | None) -> str:
-    digest = hashlib.sha256(repr((sys.executable, sys.version, requirements.read_bytes())).encode())
+def _digest(requirements: Path, wheels: str | None, more: str | None = None) -> str:
+    digest = hashlib.sha256(repr((sys.executable, sys.version, requirements.read_bytes(), more)).encode())
     for wheel in sorted(filter(Path.is_file, Path(wheels).iterdir())) if wheels else ():
         digest.update(os.fsencode(wheel.name))
         with wheel.open("rb") as content:
@@ -81,7 +108,7 @@ def _lock(path: Path, mode: int) -> int:
         os.close(descriptor)
 
 
-def _install(requirements: str, wheels: str | None, entry: Path, lock: int) -> None:
+def _install(requirements: str, wheels: str | None, directory: str | None, entry: Path, lock: int) -> None:
     partial = entry.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
@@ -90,11 +117,16 @@ def _install(requirements: str, wheels: str | None, entry: Path, lock: int) -> N
     if wheels:
         command += ["--no-index", "--find-links", wheels]
     # pip inherits the lock, so that an installer which outlives us cannot meet the next one.
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", pass_fds=[lock])
-    if done.returncode:
+    for _ in range(_ATTEMPTS):
+        done = subprocess.run(command, cwd=directory, capture_output=True, text=True, errors="replace", pass_fds=[lock])
+        if not done.returncode:
+            break
+    else:
         shutil.rmtree(partial)
         reason = "\n".join(done.stderr.strip().splitlines()[-20:])
         raise InstallError(f"{sys.executable} could not install python.requirements:\n{reason}")
+    (partial / _FILE_COUNT).write_text(str(_file_count(partial)))
+    shutil.rmtree(entry, ignore_errors=True)
     partial.rename(entry)
 
 

@@ -14,11 +14,11 @@ _TICK = 0.02
 class Watchdog:
     """``busy`` is true while the worker owes Flink a message and is not waiting for Flink to take one."""
 
-    def __init__(self, hurry: Callable[[], None], stall_seconds: float) -> None:
-        self._hurry = hurry
+    def __init__(self, request_flush: Callable[[], None], stall_seconds: float) -> None:
+        self._request_flush = request_flush
         self._stall = stall_seconds
         self._busy = True
-        self._spell = 0
+        self._step = 0
         self._woken = threading.Event()
         self._stopped = False
         self._stderr = os.dup(2)
@@ -26,7 +26,7 @@ class Watchdog:
         self._thread.start()
 
     def working(self) -> None:
-        self._spell += 1
+        self._step += 1
         self._busy = True
         if not self._woken.is_set():
             self._woken.set()
@@ -47,10 +47,10 @@ class Watchdog:
                 # Fires only if this thread cannot run, because a call holds the interpreter's lock.
                 faulthandler.dump_traceback_later(self._stall + period, file=self._stderr)
                 armed = now
-            if self._spell != seen:
-                seen, since = self._spell, now
+            if self._step != seen:
+                seen, since = self._step, now
             elif self._busy:
-                self._hurry()
+                self._request_flush()
                 if now - since >= self._stall:
                     os.write(self._stderr, b"\nTimeout (stalled)!\n")
                     faulthandler.dump_traceback(self._stderr)

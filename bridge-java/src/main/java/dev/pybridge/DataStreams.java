@@ -2,7 +2,11 @@ package dev.pybridge;
 
 import dev.pybridge.function.Resolver;
 import dev.pybridge.function.Types;
-import dev.pybridge.operator.PythonOperator;
+import dev.pybridge.operator.CallPlan;
+import dev.pybridge.operator.ForwardedColumns;
+import dev.pybridge.operator.Join;
+import dev.pybridge.operator.PlannedOperator;
+import dev.pybridge.operator.StatelessCalls;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.cache.DistributedCache;
@@ -78,7 +82,18 @@ final class DataStreams {
                 .transform(
                         function.toString(),
                         InternalTypeInfo.of(results),
-                        new PythonOperator(pythonConfig, call, arguments, arguments, null))
+                        new PlannedOperator(
+                                new StatelessCalls(
+                                        pythonConfig,
+                                        new CallPlan(
+                                                call,
+                                                arguments,
+                                                results,
+                                                pythonConfig,
+                                                CallPlan.AsyncSettings.DEFAULT),
+                                        arguments,
+                                        ForwardedColumns.none(),
+                                        Join.INNER)))
                 .setParallelism(parallelism)
                 .map(new ToExternal(resultType), ExternalTypeInfo.<Row>of(resultType))
                 .name("From Python")

@@ -1,24 +1,57 @@
 package dev.pybridge.arrow;
 
 import java.lang.reflect.Array;
+import java.util.function.IntFunction;
 import org.apache.arrow.vector.complex.ListVector;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.binary.BinaryArrayData;
+import org.apache.flink.table.data.writer.BinaryArrayWriter;
+import org.apache.flink.table.data.writer.BinaryWriter;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 
 /** Arrays. */
 final class ArrayCells implements Cells {
+    /**
+     * Beyond so many elements, an object for each would take many times the memory of their values.
+     */
+    static final int MOST_OBJECTS = 1024;
+
     private final ListVector vector;
+    private final LogicalType elementType;
     private final ArrayData.ElementGetter getter;
     private final Class<?> elementClass;
     private final Cells elements;
 
     ArrayCells(ListVector vector, LogicalType elementType, Cells elements) {
         this.vector = vector;
+        this.elementType = elementType;
         this.getter = Cells.getter(elementType);
         this.elementClass = LogicalTypeUtils.toInternalConversionClass(elementType);
         this.elements = elements;
+    }
+
+    /** The values at these indexes, in Flink's compact form. */
+    static BinaryArrayData binary(
+            LogicalType type, int start, int end, IntFunction<Object> values) {
+        BinaryArrayData array = new BinaryArrayData();
+        BinaryArrayWriter writer =
+                new BinaryArrayWriter(
+                        array, end - start, BinaryArrayData.calculateFixLengthPartSize(type));
+        BinaryWriter.ValueSetter setter = BinaryWriter.createValueSetter(type);
+        BinaryArrayWriter.NullSetter nulls = BinaryArrayWriter.createNullSetter(type);
+        for (int i = start; i < end; i++) {
+            Object value = values.apply(i);
+            if (value == null) {
+                nulls.setNull(writer, i - start);
+            } else {
+                setter.setValue(writer, i - start, value);
+            }
+        }
+        writer.complete();
+        return array;
     }
 
     @Override
@@ -42,10 +75,12 @@ final class ArrayCells implements Cells {
             return null;
         }
         int start = vector.getElementStartIndex(index);
+        int end = vector.getElementEndIndex(index);
+        if (end - start > MOST_OBJECTS && !elementType.is(LogicalTypeRoot.NULL)) {
+            return binary(elementType, start, end, elements::get);
+        }
         // Flink's converters cast the array to the class of its elements.
-        Object[] values =
-                (Object[])
-                        Array.newInstance(elementClass, vector.getElementEndIndex(index) - start);
+        Object[] values = (Object[]) Array.newInstance(elementClass, end - start);
         for (int i = 0; i < values.length; i++) {
             values[i] = elements.get(start + i);
         }

@@ -13,6 +13,7 @@ import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.DecimalVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.FixedSizeBinaryVector;
 import org.apache.arrow.vector.Float4Vector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.IntVector;
@@ -56,13 +57,8 @@ public final class Codec {
         this.binding = binding;
     }
 
-    /**
-     * The codec of a type.
-     *
-     * @param nanos whether timestamps keep digits beyond the microsecond, which limits their years
-     */
-    public static Codec of(LogicalType type, boolean nanos) {
-        Codec codec = nullable(type, nanos);
+    public static Codec of(LogicalType type) {
+        Codec codec = nullable(type);
         return type.isNullable()
                 ? codec
                 : new Codec(codec.sql + " NOT NULL", codec.arrow, codec.children, codec.binding);
@@ -85,7 +81,7 @@ public final class Codec {
         return binding.apply(vector);
     }
 
-    private static Codec nullable(LogicalType type, boolean nanos) {
+    private static Codec nullable(LogicalType type) {
         switch (type.getTypeRoot()) {
             case NULL:
             case BOOLEAN:
@@ -148,9 +144,9 @@ public final class Codec {
                         LogicalTypeChecks.getPrecision(type),
                         LogicalTypeChecks.getScale(type));
             case TIMESTAMP_WITHOUT_TIME_ZONE:
-                return timestamp("TIMESTAMP", LogicalTypeChecks.getPrecision(type), nanos);
+                return timestamp("TIMESTAMP", LogicalTypeChecks.getPrecision(type));
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
-                return timestamp("TIMESTAMP_LTZ", LogicalTypeChecks.getPrecision(type), nanos);
+                return timestamp("TIMESTAMP_LTZ", LogicalTypeChecks.getPrecision(type));
             case CHAR:
             case VARCHAR:
                 return new Codec(
@@ -166,19 +162,18 @@ public final class Codec {
                         List.of(),
                         v -> new BytesCells((VarBinaryVector) v));
             case ARRAY:
-                return array(((ArrayType) type).getElementType(), nanos);
+                return array(((ArrayType) type).getElementType());
             case MAP:
-                return map("MAP", type.getChildren().get(0), type.getChildren().get(1), nanos);
+                return map("MAP", type.getChildren().get(0), type.getChildren().get(1));
             case MULTISET:
-                return map("MULTISET", type.getChildren().get(0), new IntType(), nanos);
+                return map("MULTISET", type.getChildren().get(0), new IntType());
             case ROW:
             case STRUCTURED_TYPE:
                 return row(
                         LogicalTypeChecks.getFieldNames(type),
-                        LogicalTypeChecks.getFieldTypes(type),
-                        nanos);
+                        LogicalTypeChecks.getFieldTypes(type));
             case DISTINCT_TYPE:
-                return nullable(((DistinctType) type).getSourceType(), nanos);
+                return nullable(((DistinctType) type).getSourceType());
             default:
                 throw new ValidationException(
                         "Python has no value for the type "
@@ -245,43 +240,57 @@ public final class Codec {
                 });
     }
 
-    private static Codec timestamp(String name, int declared, boolean nanos) {
-        int precision = nanos ? declared : Math.min(declared, 6);
-        int perMilli = precision <= 3 ? 1 : precision <= 6 ? 1_000 : 1_000_000;
-        int nanosPerTick = 1_000_000 / perMilli;
+    /**
+     * Above precision 6, the microseconds and the nanoseconds beyond them: one count would span too
+     * few years.
+     */
+    private static Codec timestamp(String name, int precision) {
+        String sql = name + "(" + precision + ")";
+        int perMilli = precision <= 3 ? 1 : 1_000;
+        if (precision <= 6) {
+            return atomic(
+                    sql,
+                    new ArrowType.Int(64, true),
+                    BigIntVector.class,
+                    (v, i, value) -> v.setSafe(i, ticks((TimestampData) value, perMilli)),
+                    (v, i) -> moment(v.get(i), perMilli, 0));
+        }
         return atomic(
-                name + "(" + precision + ")",
-                new ArrowType.Int(64, true),
-                BigIntVector.class,
+                sql,
+                new ArrowType.FixedSizeBinary(16),
+                FixedSizeBinaryVector.class,
                 (v, i, value) -> {
-                    TimestampData moment = (TimestampData) value;
-                    if (Math.abs(moment.getMillisecond()) >= Long.MAX_VALUE / perMilli) {
-                        throw new PythonException(
-                                "The "
-                                        + name
-                                        + "("
-                                        + declared
-                                        + ") value "
-                                        + moment
-                                        + " cannot be passed to a vectorized function, where nanoseconds span only the years 1677 to 2262. Cast it to "
-                                        + name
-                                        + "(6).");
-                    }
-                    v.setSafe(
-                            i,
-                            moment.getMillisecond() * perMilli
-                                    + moment.getNanoOfMillisecond() / nanosPerTick);
+                    v.setIndexDefined(i);
+                    v.getDataBuffer().setLong(16L * i, ticks((TimestampData) value, perMilli));
+                    v.getDataBuffer()
+                            .setLong(
+                                    16L * i + 8,
+                                    ((TimestampData) value).getNanoOfMillisecond() % 1000);
                 },
-                (v, i) -> {
-                    long ticks = v.get(i);
-                    return TimestampData.fromEpochMillis(
-                            Math.floorDiv(ticks, perMilli),
-                            Math.floorMod(ticks, perMilli) * nanosPerTick);
-                });
+                (v, i) ->
+                        moment(
+                                v.getDataBuffer().getLong(16L * i),
+                                perMilli,
+                                v.getDataBuffer().getInt(16L * i + 8)));
     }
 
-    private static Codec array(LogicalType elementType, boolean nanos) {
-        Codec element = of(elementType, nanos);
+    private static long ticks(TimestampData moment, int perMilli) {
+        if (Math.abs(moment.getMillisecond()) >= Long.MAX_VALUE / perMilli) {
+            throw new PythonException(
+                    "The timestamp " + moment + " is too far out to be passed to Python.");
+        }
+        return moment.getMillisecond() * perMilli
+                + moment.getNanoOfMillisecond() / (1_000_000 / perMilli);
+    }
+
+    private static TimestampData moment(long ticks, int perMilli, int nanos) {
+        return TimestampData.fromEpochMillis(
+                Math.floorDiv(ticks, perMilli),
+                Math.floorMod(ticks, perMilli) * (1_000_000 / perMilli) + nanos);
+    }
+
+    private static Codec array(LogicalType elementType) {
+        Codec element = of(elementType);
         return new Codec(
                 "ARRAY<" + element.sql + ">",
                 LIST,
@@ -293,9 +302,8 @@ public final class Codec {
     }
 
     /** A list of entries, since a Flink map may have a NULL key and an Arrow map may not. */
-    private static Codec map(
-            String name, LogicalType keyType, LogicalType valueType, boolean nanos) {
-        Codec entry = row(List.of("key", "value"), List.of(keyType, valueType), nanos);
+    private static Codec map(String name, LogicalType keyType, LogicalType valueType) {
+        Codec entry = row(List.of("key", "value"), List.of(keyType, valueType));
         String parts =
                 entry.children.get(0).sql
                         + (name.equals("MAP") ? ", " + entry.children.get(1).sql : "");
@@ -305,15 +313,16 @@ public final class Codec {
                 List.of(entry),
                 vector -> {
                     ListVector list = (ListVector) vector;
-                    return new MapCells(list, keyType, valueType, entry.bind(list.getDataVector()));
+                    return new MapCells(
+                            list, keyType, valueType, (RowCells) entry.bind(list.getDataVector()));
                 });
     }
 
-    private static Codec row(List<String> names, List<LogicalType> types, boolean nanos) {
+    private static Codec row(List<String> names, List<LogicalType> types) {
         List<Codec> fields = new ArrayList<>();
         StringJoiner sql = new StringJoiner(", ", "ROW<", ">");
         for (int i = 0; i < types.size(); i++) {
-            fields.add(of(types.get(i), nanos));
+            fields.add(of(types.get(i)));
             sql.add(EncodingUtils.escapeIdentifier(names.get(i)) + " " + fields.get(i).sql);
         }
         return new Codec(

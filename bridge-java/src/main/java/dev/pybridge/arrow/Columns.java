@@ -43,8 +43,8 @@ public final class Columns implements AutoCloseable {
     /**
      * Columns of the given types, which {@link #append} takes from the given positions of a row.
      */
-    public Columns(List<LogicalType> types, int[] positions, boolean nanos) {
-        codecs = types.stream().map(type -> Codec.of(type, nanos)).collect(toList());
+    public Columns(List<LogicalType> types, int[] positions) {
+        codecs = types.stream().map(Codec::of).collect(toList());
         getters = new RowData.FieldGetter[positions.length];
         cells = new Cells[types.size()];
         Arrays.setAll(getters, i -> Cells.getter(types.get(i), positions[i]));
@@ -71,15 +71,21 @@ public final class Columns implements AutoCloseable {
         return ByteBuffer.wrap(bytes.getBuf(), 0, bytes.getPosition());
     }
 
-    /** Takes in an Arrow IPC message, and returns its number of rows. */
-    public int load(ByteBuffer message) throws IOException {
+    /** Takes in the pieces of an Arrow IPC message, and returns its number of rows. */
+    public int load(List<ByteBuffer> message) throws IOException {
         // Four bytes of marker, the length of the metadata, the metadata, and the body.
-        ByteBuffer rest = message.slice().order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer rest = message.get(0).slice().order(ByteOrder.LITTLE_ENDIAN);
         int bodyStart = 8 + rest.getInt(4);
         org.apache.arrow.flatbuf.Message header =
                 org.apache.arrow.flatbuf.Message.getRootAsMessage(rest.duplicate().position(8));
         ArrowBuf body = allocator.buffer(header.bodyLength());
-        body.setBytes(0, rest.position(bodyStart));
+        long filled = 0;
+        for (int i = 0; i < message.size(); i++) {
+            ByteBuffer piece = i == 0 ? rest.position(bodyStart) : message.get(i).slice();
+            int size = piece.remaining();
+            body.setBytes(filled, piece);
+            filled += size;
+        }
         try (ArrowRecordBatch batch =
                 MessageSerializer.deserializeRecordBatch(
                         (RecordBatch) header.header(new RecordBatch()), body)) {
@@ -89,6 +95,10 @@ public final class Columns implements AutoCloseable {
             column.renew();
         }
         return root.getRowCount();
+    }
+
+    public int width() {
+        return cells.length;
     }
 
     public GenericRowData read(int index) {

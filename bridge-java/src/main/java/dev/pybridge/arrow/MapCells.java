@@ -7,17 +7,23 @@ import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.binary.BinaryMapData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /** Maps and multisets, as lists of rows with a key and a value. */
 final class MapCells implements Cells {
     private final ListVector vector;
     private final ArrayData.ElementGetter keyGetter;
     private final ArrayData.ElementGetter valueGetter;
-    private final Cells entries;
+    private final LogicalType keyType;
+    private final LogicalType valueType;
+    private final RowCells entries;
     private final GenericRowData entry = new GenericRowData(2);
 
-    MapCells(ListVector vector, LogicalType keyType, LogicalType valueType, Cells entries) {
+    MapCells(ListVector vector, LogicalType keyType, LogicalType valueType, RowCells entries) {
+        this.keyType = keyType;
+        this.valueType = valueType;
         this.vector = vector;
         this.keyGetter = Cells.getter(keyType);
         this.valueGetter = Cells.getter(valueType);
@@ -45,12 +51,18 @@ final class MapCells implements Cells {
         if (vector.isNull(index)) {
             return null;
         }
+        int start = vector.getElementStartIndex(index);
+        int end = vector.getElementEndIndex(index);
+        Cells keys = entries.field(0);
+        Cells values = entries.field(1);
+        if (end - start > ArrayCells.MOST_OBJECTS && !valueType.is(LogicalTypeRoot.NULL)) {
+            return BinaryMapData.valueOf(
+                    ArrayCells.binary(keyType, start, end, keys::get),
+                    ArrayCells.binary(valueType, start, end, values::get));
+        }
         Map<Object, Object> map = new LinkedHashMap<>();
-        for (int i = vector.getElementStartIndex(index);
-                i < vector.getElementEndIndex(index);
-                i++) {
-            GenericRowData pair = (GenericRowData) entries.get(i);
-            map.put(pair.getField(0), pair.getField(1));
+        for (int i = start; i < end; i++) {
+            map.put(keys.get(i), values.get(i));
         }
         return new GenericMapData(map);
     }

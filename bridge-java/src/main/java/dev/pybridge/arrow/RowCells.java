@@ -19,6 +19,10 @@ final class RowCells implements Cells {
         Arrays.setAll(getters, i -> Cells.getter(types.get(i), i));
     }
 
+    Cells field(int position) {
+        return fields[position];
+    }
+
     @Override
     public long set(int index, Object value) {
         vector.setIndexDefined(index);

@@ -6,6 +6,8 @@ import dev.pybridge.common.BridgeOptions;
 import dev.pybridge.common.PythonException;
 import dev.pybridge.environment.Digests;
 import dev.pybridge.environment.Interpreter;
+import dev.pybridge.environment.Interpreters;
+import dev.pybridge.worker.BridgeServices;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -34,7 +36,7 @@ final class CachedPython {
     private static final Duration KEPT_UNUSED = Duration.ofDays(30);
 
     /** The versions that the lock file has packages for. */
-    private static final Pattern SUPPORTED = Pattern.compile("3\\.(9|1[0-3])\\..*");
+    private static final Pattern SUPPORTED = Pattern.compile("3\\.(9|1[0-4])\\..*");
 
     private final byte[] lock;
     private final Optional<String> pin;
@@ -82,17 +84,19 @@ final class CachedPython {
 
     /** The interpreter to make the environment from. */
     Interpreter base() {
-        return pin.map(Interpreter::find)
+        return pin.map(BridgeServices.get().interpreters::find)
                 .orElseGet(
                         () ->
-                                Interpreter.locate("python3")
+                                Interpreters.locate("python3")
                                         .flatMap(Interpreter::probe)
                                         .filter(CachedPython::isSupported)
                                         .orElseGet(
                                                 () ->
-                                                        Interpreter.find(
-                                                                CachedPython::isSupported,
-                                                                "Python 3.9 to 3.13")));
+                                                        BridgeServices.get()
+                                                                .interpreters
+                                                                .find(
+                                                                        CachedPython::isSupported,
+                                                                        "Python 3.9 to 3.14")));
     }
 
     private static boolean isSupported(Interpreter interpreter) {
@@ -101,9 +105,19 @@ final class CachedPython {
 
     private void make() throws IOException, InterruptedException {
         Interpreter base = base();
-        Files.createDirectories(
-                root(),
-                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        try {
+            Files.createDirectories(
+                    root(),
+                    PosixFilePermissions.asFileAttribute(
+                            PosixFilePermissions.fromString("rwx------")));
+        } catch (IOException e) {
+            throw new PythonException(
+                    "Cannot make "
+                            + root()
+                            + " for a Python environment ("
+                            + e.getMessage()
+                            + "). Set HOME or XDG_CACHE_HOME to a folder that you can write to, or pass -pyexec.");
+        }
         try (FileChannel channel =
                         FileChannel.open(
                                 root().resolve("lock"),

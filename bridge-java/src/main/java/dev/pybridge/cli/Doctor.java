@@ -6,6 +6,7 @@ import dev.pybridge.common.BridgeOptions;
 import dev.pybridge.common.Installation;
 import dev.pybridge.common.PythonException;
 import dev.pybridge.environment.Interpreter;
+import dev.pybridge.worker.BridgeServices;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -152,7 +153,7 @@ final class Doctor implements Callable<Integer> {
             }
             configured = Optional.of(cached.executable());
         }
-        String executable = Interpreter.choose(configured, pin);
+        String executable = BridgeServices.get().interpreters.choose(configured, pin);
         Interpreter python =
                 Interpreter.probe(executable)
                         .orElseThrow(

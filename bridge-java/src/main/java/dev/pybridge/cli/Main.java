@@ -2,17 +2,16 @@ package dev.pybridge.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedOutputStream;
-import java.io.File;
+import dev.pybridge.environment.OwnerLock;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.ExceptionUtils;
-import org.apache.flink.util.FileUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -43,19 +42,22 @@ public final class Main {
             description = "Show Flink's log, and Java's stack for an error.")
     private boolean verbose;
 
+    private static OwnerLock scratch;
+
     private Main() {}
 
-    public static void main(String[] args) {
-        System.setOut(
-                new PrintStream(
-                        new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16),
-                        false,
-                        UTF_8));
+    public static void main(String[] args) throws IOException {
+        System.setOut(new StandardOutput());
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
         // Before any class asks for a logger.
         System.setProperty("pybridge.log", List.of(args).contains("--verbose") ? "INFO" : "OFF");
         System.setProperty(
                 "log4j.configurationFile", "classpath:dev/pybridge/cli/log4j2.properties");
+        String folder = System.getProperty("pybridge.scratch");
+        if (folder != null) {
+            OwnerLock.deleteAbandoned(Path.of(folder).getParent());
+            scratch = new OwnerLock(Path.of(folder));
+        }
         Main main = new Main();
         int status =
                 new CommandLine(main)
@@ -79,14 +81,13 @@ public final class Main {
      * The shutdown hooks would wait five seconds for Flink to delete its files. The launcher has
      * put them all in one folder, so they can be skipped.
      */
-    static void exit(int status) {
-        System.out.flush();
-        String scratch = System.getProperty("pybridge.scratch");
+    static void exit(int wanted) {
+        int status = ((StandardOutput) System.out).statusAfter(wanted);
         if (scratch == null) {
             System.exit(status);
         }
         ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
-        FileUtils.deleteDirectoryQuietly(new File(scratch));
+        scratch.close();
         Runtime.getRuntime().halt(status);
     }
 

@@ -1,13 +1,11 @@
 package dev.pybridge.cli;
 
-import dev.pybridge.common.Threads;
+import dev.pybridge.common.SystemScheduler;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Properties;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
@@ -27,15 +25,14 @@ public final class Progress implements AutoCloseable {
     private static final String ERASE = "\r\033[K";
 
     private final long start = System.nanoTime();
-    private final Future<?> timer;
+    private final SystemScheduler timer = new SystemScheduler();
     private boolean shown;
     private boolean closed;
 
     Progress() {
-        timer =
-                ON_TERMINAL
-                        ? Threads.every(Duration.ofSeconds(1), this::show)
-                        : CompletableFuture.completedFuture(null);
+        if (ON_TERMINAL) {
+            timer.every(Duration.ofSeconds(1), this::show);
+        }
     }
 
     static void configure(Configuration config) {
@@ -46,7 +43,7 @@ public final class Progress implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        timer.cancel(false);
+        timer.close();
         closed = true;
         SOURCES.clear();
         System.err.print(shown ? ERASE : "");

@@ -1,6 +1,7 @@
 package dev.pybridge.cli;
 
 import dev.pybridge.common.Threads;
+import dev.pybridge.environment.WorkingDirectory;
 import dev.pybridge.sql.Script;
 import dev.pybridge.sql.ScriptException;
 import dev.pybridge.sql.ScriptRunner;
@@ -33,7 +34,6 @@ import picocli.CommandLine.Parameters;
 @Command(name = "run", description = "Run a SQL script on embedded Flink.")
 final class Run implements Callable<Integer>, ScriptRunner.Listener {
     private static final int INTERRUPTED = 130;
-    private static final int READER_GONE = 141;
 
     @Parameters(paramLabel = "SCRIPT.sql")
     private Path file;
@@ -72,6 +72,7 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
         config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
         config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
         config.setString("collect-sink.batch-size.max", "16 mb");
+        config.set(WorkingDirectory.USERS_FOLDER, Path.of("").toAbsolutePath().toString());
         Progress.configure(config);
         config.addAll(settings.toConfiguration());
         script.runtimeMode()
@@ -139,7 +140,7 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
                 Optional.ofNullable(printer).ifPresent(Printer::release);
                 // This flushes, too.
                 if (System.out.checkError()) {
-                    stop(READER_GONE);
+                    stop(1);
                     return;
                 }
             }

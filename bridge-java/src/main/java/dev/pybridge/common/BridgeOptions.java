@@ -30,6 +30,12 @@ public final class BridgeOptions {
                     .defaultValue(Duration.ofMinutes(5))
                     .withDescription("How long a warm worker waits for a job. Zero keeps none.");
 
+    public static final ConfigOption<Integer> IDLE_WORKERS =
+            key("python.bridge.idle-workers")
+                    .intType()
+                    .defaultValue(4)
+                    .withDescription("How many warm workers may wait in one JVM.");
+
     public static final ConfigOption<Duration> STALL_TIMEOUT =
             key("python.bridge.stall.timeout")
                     .durationType()
@@ -61,6 +67,8 @@ public final class BridgeOptions {
                     .stringType()
                     .noDefaultValue()
                     .withDescription("The pool's secret, unless PYBRIDGE_POOL_SECRET holds it.");
+
+    public static final String POOL_SECRET_VARIABLE = "PYBRIDGE_POOL_SECRET";
 
     private BridgeOptions() {}
 

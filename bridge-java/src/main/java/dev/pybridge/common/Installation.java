@@ -21,7 +21,7 @@ public final class Installation {
                 "PyBridge needs flink-python beside it. Copy opt/flink-python-*.jar to lib/: classes in lib/ cannot see it in opt/.");
     }
 
-    /** Flink's planner loads operators by name, so whichever jar comes first runs the functions. */
+    /** Flink's planner loads operators by name, so whichever class is there runs the functions. */
     public static Optional<String> classPathProblem(ClassLoader loader) {
         Class<?> operator;
         try {
@@ -35,7 +35,7 @@ public final class Installation {
         return Optional.of(
                 "PyBridge is not in use: Python functions run on stock PyFlink, because "
                         + operator.getProtectionDomain().getCodeSource().getLocation()
-                        + " comes first on the class path. On a cluster, put flink-pybridge.jar in lib/ under that name."
+                        + " supplies its operators. On a cluster, put flink-pybridge.jar in lib/ under that name."
                         + " In a build, declare flink-pybridge before flink-python.");
     }
 

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.common.cache.DistributedCache;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
@@ -87,7 +88,7 @@ public final class Dependencies {
     final List<Item> requirements = new ArrayList<>();
 
     /** Zipped packages that travel inside a function, by their digests. */
-    final Map<String, byte[]> embedded = new LinkedHashMap<>();
+    final Map<String, EmbeddedPackage> embedded = new LinkedHashMap<>();
 
     private Dependencies() {}
 
@@ -125,13 +126,30 @@ public final class Dependencies {
         return result;
     }
 
-    /** Puts a file or folder first on the import path. */
-    public void prepend(String path) {
-        files.add(0, new Item(path, nameOf(path), nameOf(path)));
+    /** Puts files or folders first on the import path. */
+    public void prepend(List<Path> paths) {
+        List<String> names = paths.stream().map(Path::toString).collect(toList());
+        files.removeIf(file -> names.contains(file.source.getPath()));
+        files.addAll(
+                0,
+                names.stream()
+                        .map(path -> new Item(path, nameOf(path), nameOf(path)))
+                        .collect(toList()));
     }
 
-    public void embed(byte[] zip) {
-        embedded.put(Digests.of(zip), zip);
+    public void embed(EmbeddedPackage code) {
+        embedded.put(Digests.of(code.zip), code);
+    }
+
+    /** The archive that a relative path points into. */
+    Optional<Item> archiveWith(String path) {
+        return archives.stream()
+                .filter(
+                        archive ->
+                                Path.of(path)
+                                        .normalize()
+                                        .startsWith(Path.of(archive.target).normalize()))
+                .findFirst();
     }
 
     /** Changes whenever any of the files does. */

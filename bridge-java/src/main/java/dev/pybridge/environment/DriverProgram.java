@@ -4,21 +4,17 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
 
 /** The PyFlink program, if any, that drives this JVM. */
 public final class DriverProgram {
-    private static final Map<String, Optional<String>> VERSIONS = new ConcurrentHashMap<>();
-
     private DriverProgram() {}
 
     /** The version of the Python that pickled this job's functions, if it can be told. */
-    public static Optional<String> pythonVersion() {
+    public static Optional<String> pythonVersion(Interpreters interpreters) {
         // A program is started by `flink run`, whose own parent may be any Python, or else starts
         // the JVM.
         ProcessHandle self = ProcessHandle.current();
@@ -31,13 +27,8 @@ public final class DriverProgram {
                                                 .orElse("")
                                                 .contains("pybridge/worker/boot.py"))
                 .findFirst()
-                .flatMap(
-                        info ->
-                                VERSIONS.computeIfAbsent(
-                                        info.command().orElseThrow(),
-                                        command ->
-                                                Interpreter.probe(command)
-                                                        .map(Interpreter::version)));
+                .flatMap(info -> interpreters.at(Path.of(info.command().orElseThrow())))
+                .map(Interpreter::version);
     }
 
     /**

@@ -1,41 +1,46 @@
 package dev.pybridge.function;
 
 import dev.pybridge.common.PythonException;
-import org.apache.flink.table.functions.python.PythonEnv;
-import org.apache.flink.table.functions.python.PythonFunctionKind;
-import org.apache.flink.table.functions.python.PythonTableFunction;
-import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.catalog.DataTypeFactory;
+import org.apache.flink.table.functions.TableFunction;
+import org.apache.flink.table.types.inference.TypeInference;
+import org.apache.flink.types.Row;
 
-/**
- * Flink's class for Python table functions, with an explanation for the one plan that it cannot
- * run.
- */
-public final class BridgeTableFunction extends PythonTableFunction {
+/** A Python table function. */
+public final class BridgeTableFunction extends TableFunction<Row> implements BridgeFunction {
     private static final long serialVersionUID = 1L;
 
-    BridgeTableFunction(
-            String name,
-            byte[] payload,
-            DataType[] inputs,
-            DataType result,
-            boolean deterministic,
-            PythonEnv environment) {
-        super(
-                name,
-                payload,
-                inputs,
-                result,
-                PythonFunctionKind.GENERAL,
-                deterministic,
-                false,
-                environment);
+    private final Definition definition;
+
+    BridgeTableFunction(Definition definition) {
+        this.definition = definition;
     }
 
-    @Override
+    /** Flink requires it, and calls it only where its planner has missed that this is Python. */
     public void eval(Object... arguments) {
         throw new PythonException(
                 "Flink's planner cannot call the Python function '"
                         + this
                         + "' without a table on its left. Write: FROM (VALUES 0) AS one_row, LATERAL TABLE(...)");
+    }
+
+    @Override
+    public Definition definition() {
+        return definition;
+    }
+
+    @Override
+    public TypeInference getTypeInference(DataTypeFactory types) {
+        return definition.typeInference();
+    }
+
+    @Override
+    public boolean isDeterministic() {
+        return definition.isDeterministic;
+    }
+
+    @Override
+    public String toString() {
+        return definition.name;
     }
 }

@@ -3,12 +3,16 @@ package dev.pybridge.function;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.pybridge.common.Json;
 import dev.pybridge.common.PythonException;
+import dev.pybridge.environment.EmbeddedPackage;
+import dev.pybridge.protocol.Description;
+import dev.pybridge.protocol.Json;
+import dev.pybridge.protocol.Options;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Objects;
+import javax.annotation.Nullable;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.dataview.ListView;
@@ -18,7 +22,6 @@ import org.apache.flink.table.functions.python.PythonAggregateFunction;
 import org.apache.flink.table.functions.python.PythonEnv;
 import org.apache.flink.table.functions.python.PythonFunction;
 import org.apache.flink.table.functions.python.PythonFunctionKind;
-import org.apache.flink.table.functions.python.PythonScalarFunction;
 import org.apache.flink.table.functions.python.PythonTableAggregateFunction;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -26,48 +29,46 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** A Python function as a worker has described it. */
 public final class DeclaredFunction {
-    private static final PythonEnv PROCESS = new PythonEnv(PythonEnv.ExecType.PROCESS);
-    private static final String ASYNC_SCALAR =
-            "org.apache.flink.table.functions.python.PythonAsyncScalarFunction";
+    private final Description description;
+    @Nullable private final EmbeddedPackage embedded;
 
-    private final ObjectNode description;
-
-    DeclaredFunction(JsonNode description) {
-        this.description = description.deepCopy();
+    DeclaredFunction(Description description, EmbeddedPackage embedded) {
+        this.description = description;
+        this.embedded = embedded;
     }
 
     /** Its declared name, or else its variable's. */
     public String sqlName() {
-        return description.path("sqlName").asText();
+        return description.sqlName;
     }
 
     /** What {@code CREATE FUNCTION ... AS} would call it. */
     public String reference() {
-        return module() + "." + description.path("attribute").asText();
+        return module() + "." + description.source.attribute;
     }
 
     public String module() {
-        return description.path("module").asText();
+        return description.source.module;
     }
 
     /** Such as "table" or "pandas scalar". */
     public String kind() {
-        String funcType = description.path("funcType").asText();
-        return (description.path("async").asBoolean()
+        Options options = description.options;
+        return (description.isAsync
                         ? "async "
-                        : funcType.equals("general") ? "" : funcType + " ")
-                + description.path("kind").asText();
+                        : options.isVectorized() ? options.funcType + " " : "")
+                + description.kind;
     }
 
     public String signature() {
-        List<String> parameters = Json.texts(description.path("parameters"));
-        List<String> types = Json.texts(description.path("inputTypes"));
+        List<String> parameters = new ArrayList<>(description.parameters);
+        List<String> types = Objects.requireNonNullElse(description.inputTypes, List.of());
         for (int i = 0; i < Math.min(parameters.size(), types.size()); i++) {
             parameters.set(i, parameters.get(i) + " " + types.get(i));
         }
         LogicalType result = Types.resultOf((PythonFunction) toFlink());
         String returns = result.asSummaryString();
-        if (description.path("kind").asText().equals("table")) {
+        if (description.kind.equals("table")) {
             returns =
                     ((RowType) result)
                             .getFields().stream()
@@ -81,117 +82,86 @@ public final class DeclaredFunction {
         return sqlName() + "(" + String.join(", ", parameters) + ") RETURNS " + returns;
     }
 
-    /** The same function, carrying its package as a zip in Base64. */
-    public DeclaredFunction embedding(String zip) {
-        return new DeclaredFunction(description.deepCopy().put("package", zip));
+    /** The same function, carrying its package. */
+    public DeclaredFunction embedding(EmbeddedPackage code) {
+        return new DeclaredFunction(description, code);
     }
 
-    /**
-     * One of Flink's own Python function classes, so that its planner treats it as it does
-     * PyFlink's.
-     */
     public UserDefinedFunction toFlink() {
-        String name = description.path("name").asText();
         try {
-            return build(name);
+            return build();
         } catch (ValidationException e) {
             throw new PythonException(
                     "Python function '"
-                            + name
+                            + description.name
                             + "' declares a type that cannot be used: "
                             + e.getMessage());
         }
     }
 
-    private UserDefinedFunction build(String name) {
-        String kind = description.path("kind").asText();
-        boolean deterministic = description.path("deterministic").asBoolean();
-        DataType result = type(description.get("resultType"));
-        DataType[] inputs =
-                description.hasNonNull("inputTypes")
-                        ? Json.texts(description.get("inputTypes")).stream()
-                                .map(Types.FACTORY::createDataType)
-                                .toArray(DataType[]::new)
-                        : null;
-        PythonFunctionKind calling =
-                description.path("funcType").asText().equals("general")
-                        ? PythonFunctionKind.GENERAL
-                        : PythonFunctionKind.PANDAS;
-        if (description.has("pickle")) {
-            byte[] pickle = Base64.getDecoder().decode(description.get("pickle").asText());
-            DataType accumulator = type(description.get("accumulatorType"));
-            return kind.equals("aggregate")
-                    ? new PythonAggregateFunction(
-                            name,
-                            pickle,
-                            inputs,
-                            result,
-                            accumulator,
-                            calling,
-                            deterministic,
-                            false,
-                            PROCESS)
-                    : new PythonTableAggregateFunction(
-                            name,
-                            pickle,
-                            inputs,
-                            result,
-                            accumulator,
-                            calling,
-                            deterministic,
-                            false,
-                            PROCESS);
+    private UserDefinedFunction build() {
+        if (description.accumulatorType != null) {
+            return aggregate();
         }
-        byte[] payload =
-                Json.bytes(
-                        description
-                                .deepCopy()
-                                .retain(
-                                        "module",
-                                        "attribute",
-                                        "moduleSource",
-                                        "inline",
-                                        "package",
-                                        "funcType",
-                                        "async",
-                                        "options"));
-        if (kind.equals("table")) {
-            return new BridgeTableFunction(name, payload, inputs, result, deterministic, PROCESS);
+        Definition definition =
+                new Definition(
+                        description,
+                        Json.encode(
+                                new Payload(
+                                        description.source,
+                                        description.options,
+                                        description.isAsync,
+                                        embedded)));
+        if (description.kind.equals("table")) {
+            return new BridgeTableFunction(definition);
         }
-        if (description.path("async").asBoolean()) {
-            try {
-                return Class.forName(ASYNC_SCALAR)
-                        .asSubclass(UserDefinedFunction.class)
-                        .getConstructor(
-                                String.class,
-                                byte[].class,
-                                DataType[].class,
-                                DataType.class,
-                                PythonFunctionKind.class,
-                                boolean.class,
-                                boolean.class,
-                                PythonEnv.class)
-                        .newInstance(
-                                name,
-                                payload,
-                                inputs,
-                                result,
-                                calling,
-                                deterministic,
-                                false,
-                                PROCESS);
-            } catch (ClassNotFoundException beforeFlink23) {
-                // The ordinary operator overlaps the calls just as well, with our own default
-                // settings.
-            } catch (ReflectiveOperationException e) {
-                throw new IllegalStateException(e);
-            }
-        }
-        return new PythonScalarFunction(
-                name, payload, inputs, result, calling, deterministic, false, PROCESS);
+        // Before Flink 2.3, the ordinary operator overlaps the calls just as well, with our own
+        // default settings.
+        boolean plannerKnowsAsync =
+                PythonFunction.class.getResource("PythonAsyncScalarFunction.class") != null;
+        return description.isAsync && plannerKnowsAsync
+                ? new BridgeAsyncScalarFunction(definition)
+                : new BridgeScalarFunction(definition);
     }
 
-    /** SQL text, or a tree for the state views of an accumulator, which have none. */
+    private UserDefinedFunction aggregate() {
+        byte[] pickle = Base64.getDecoder().decode(description.source.pickle);
+        DataType[] inputs =
+                description.inputTypes == null
+                        ? null
+                        : description.inputTypes.stream()
+                                .map(Types.FACTORY::createDataType)
+                                .toArray(DataType[]::new);
+        DataType result = Types.FACTORY.createDataType(description.resultType);
+        DataType accumulator = type(description.accumulatorType);
+        PythonFunctionKind calling =
+                description.options.isVectorized()
+                        ? PythonFunctionKind.PANDAS
+                        : PythonFunctionKind.GENERAL;
+        PythonEnv process = new PythonEnv(PythonEnv.ExecType.PROCESS);
+        return description.kind.equals("aggregate")
+                ? new PythonAggregateFunction(
+                        description.name,
+                        pickle,
+                        inputs,
+                        result,
+                        accumulator,
+                        calling,
+                        description.isDeterministic,
+                        false,
+                        process)
+                : new PythonTableAggregateFunction(
+                        description.name,
+                        pickle,
+                        inputs,
+                        result,
+                        accumulator,
+                        calling,
+                        description.isDeterministic,
+                        false,
+                        process);
+    }
+
     private static DataType type(JsonNode tree) {
         if (tree.isTextual()) {
             return Types.FACTORY.createDataType(tree.asText());

@@ -1,58 +1,61 @@
 package dev.pybridge.function;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.pybridge.common.Json;
+import dev.pybridge.protocol.Description;
+import dev.pybridge.protocol.Options;
+import dev.pybridge.protocol.Question;
+import dev.pybridge.protocol.Source;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** A function whose source stands in a SQL statement. */
 public final class InlineFunction {
-    private final ObjectNode question = Json.object();
-    private final ObjectNode signature = Json.object();
+    public final String name;
+    final String kind;
+
+    /** Their types, by name. */
+    final Map<String, String> parameters;
+
+    final String resultType;
+    final boolean isDeterministic;
+    final Source.Inline body;
+    final Options options;
 
     public InlineFunction(
             String name,
-            List<String> parameterTypes,
+            String kind,
+            Map<String, String> parameters,
             String resultType,
-            boolean table,
-            boolean deterministic) {
-        question.put("name", name)
-                .put("arity", parameterTypes.size())
-                .put("table", table)
-                .putObject("options");
-        signature
-                .put("name", name)
-                .put("resultType", resultType)
-                .set("inputTypes", Json.tree(parameterTypes));
-        if (!deterministic) {
-            signature.put("deterministic", false);
-        }
+            boolean isDeterministic,
+            Source.Inline body,
+            Options options) {
+        this.name = name;
+        this.kind = kind;
+        this.parameters = Collections.unmodifiableMap(new LinkedHashMap<>(parameters));
+        this.resultType = resultType;
+        this.isDeterministic = isDeterministic;
+        this.body = body;
+        this.options = options;
     }
 
-    /** The line is that of the file on which the source starts. */
-    public InlineFunction body(String handler, String source, String file, int line) {
-        ObjectNode inline =
-                Json.object()
-                        .put("handler", handler)
-                        .put("source", source)
-                        .put("file", file)
-                        .put("line", line);
-        question.set("inline", inline);
-        signature.set("inline", inline);
-        return this;
+    Question question() {
+        return new Question(name, null, Source.of(body), kind, parameters.size(), options);
     }
 
-    /** One of the decorator's options, by its Python name. */
-    public InlineFunction option(String name, Object value) {
-        question.withObject("/options").set(name, Json.tree(value));
-        return this;
-    }
-
-    ObjectNode question() {
-        return question;
-    }
-
-    /** What the statement says, which overrules what the worker has found. */
-    ObjectNode signature() {
-        return signature;
+    /** What the statement says overrules what the worker has found. */
+    Description completing(Description found) {
+        return new Description(
+                name,
+                name,
+                kind,
+                found.source,
+                found.options,
+                found.isAsync,
+                isDeterministic && found.isDeterministic,
+                List.copyOf(parameters.keySet()),
+                resultType,
+                List.copyOf(parameters.values()),
+                null);
     }
 }

@@ -1,7 +1,8 @@
 package dev.pybridge.operator;
 
-import dev.pybridge.common.BridgeOptions;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
 
@@ -42,24 +43,26 @@ final class BatchSizer {
     private int rows;
 
     BatchSizer(ReadableConfig config, boolean vectorized, int overlap) {
-        int bound =
-                BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_SIZE)
-                        .orElse(Integer.MAX_VALUE);
+        int bound = bound(config, PythonOptions.MAX_BUNDLE_SIZE).orElse(Integer.MAX_VALUE);
         if (vectorized) {
             bound =
                     Math.min(
-                            bound,
-                            BridgeOptions.positive(config, PythonOptions.MAX_ARROW_BATCH_SIZE)
-                                    .orElse(bound));
+                            bound, bound(config, PythonOptions.MAX_ARROW_BATCH_SIZE).orElse(bound));
         }
         this.mostNanos =
-                BridgeOptions.positive(config, PythonOptions.MAX_BUNDLE_TIME_MILLS)
+                bound(config, PythonOptions.MAX_BUNDLE_TIME_MILLS)
                         .map(TimeUnit.MILLISECONDS::toNanos)
                         .orElse(Long.MAX_VALUE);
         this.vectorized = vectorized;
         this.least = Math.min(overlap, bound);
         this.most = Math.max(least, Math.min(bound, vectorized ? MOST_VECTORIZED_ROWS : MOST_ROWS));
         this.rows = least;
+    }
+
+    /** PyFlink takes zero or less for a value that is not set. */
+    private static <T extends Number> Optional<T> bound(
+            ReadableConfig config, ConfigOption<T> option) {
+        return config.getOptional(option).filter(value -> value.longValue() > 0);
     }
 
     int rows() {

@@ -1,14 +1,14 @@
 package dev.pybridge.operator;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.pybridge.worker.Lease;
-import java.util.ArrayList;
-import java.util.HashMap;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.pybridge.protocol.Json;
+import dev.pybridge.protocol.Report;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.DoubleStream;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.flink.metrics.MeterView;
 import org.apache.flink.metrics.MetricGroup;
@@ -20,28 +20,20 @@ import org.apache.flink.metrics.SimpleCounter;
  */
 final class UserMetrics {
     private final MetricGroup operator;
-    private final List<Lease> leases;
+    private final Supplier<List<Report>> reports;
     private final Set<String> registered = new HashSet<>();
-    private volatile Map<String, List<JsonNode>> reports = Map.of();
+    private volatile Map<String, List<Report.Metric>> latest = Map.of();
 
-    UserMetrics(MetricGroup operator, List<Lease> leases) {
+    UserMetrics(MetricGroup operator, Supplier<List<Report>> reports) {
         this.operator = operator;
-        this.leases = leases;
+        this.reports = reports;
     }
 
     synchronized void refresh() {
-        Map<String, List<JsonNode>> latest = new HashMap<>();
-        for (Lease lease : leases) {
-            lease.metrics()
-                    .forEach(
-                            metric ->
-                                    latest.computeIfAbsent(
-                                                    metric.get("scope")
-                                                            + metric.get("name").asText(),
-                                                    key -> new ArrayList<>())
-                                            .add(metric));
-        }
-        reports = latest;
+        latest =
+                reports.get().stream()
+                        .flatMap(report -> report.metrics.stream())
+                        .collect(groupingBy(metric -> Json.text(metric.scope) + metric.name));
         latest.forEach(
                 (key, metrics) -> {
                     if (registered.add(key)) {
@@ -50,48 +42,47 @@ final class UserMetrics {
                 });
     }
 
-    private void register(String key, JsonNode metric) {
+    private void register(String key, Report.Metric metric) {
         MetricGroup group = operator;
-        for (JsonNode level : metric.get("scope")) {
+        for (Report.Scope level : metric.scope) {
             group =
-                    level.get(1).isNull()
-                            ? group.addGroup(level.get(0).asText())
-                            : group.addGroup(level.get(0).asText(), level.get(1).asText());
+                    level.value == null
+                            ? group.addGroup(level.name)
+                            : group.addGroup(level.name, level.value);
         }
-        String name = metric.get("name").asText();
-        switch (metric.get("kind").asText()) {
+        switch (metric.reading.kind) {
             case "counter":
-                group.counter(name, new Total(key));
+                group.counter(metric.name, new Total(key));
                 break;
             case "meter":
-                group.meter(name, new MeterView(new Total(key), metric.get("seconds").asInt()));
+                group.meter(metric.name, new MeterView(new Total(key), metric.reading.seconds));
                 break;
             case "gauge":
                 group.gauge(
-                        name,
-                        () ->
-                                values(key, "value")
-                                        .findFirst()
-                                        .map(JsonNode::numberValue)
-                                        .orElse(0));
+                        metric.name,
+                        () -> readings(key).findFirst().map(reading -> reading.value).orElse(0));
                 break;
             default:
-                MetricGroup summary = group.addGroup(name);
-                summary.gauge("count", () -> (long) numbers(key, "count").sum());
-                summary.gauge("sum", () -> numbers(key, "sum").sum());
-                summary.gauge("min", () -> numbers(key, "min").min().orElse(0));
-                summary.gauge("max", () -> numbers(key, "max").max().orElse(0));
+                MetricGroup summary = group.addGroup(metric.name);
+                Total count = new Total(key);
+                summary.gauge("count", count::getCount);
+                summary.gauge("sum", () -> readings(key).mapToDouble(reading -> reading.sum).sum());
                 summary.gauge(
-                        "mean", () -> numbers(key, "sum").sum() / numbers(key, "count").sum());
+                        "min",
+                        () -> readings(key).mapToDouble(reading -> reading.min).min().orElse(0));
+                summary.gauge(
+                        "max",
+                        () -> readings(key).mapToDouble(reading -> reading.max).max().orElse(0));
+                summary.gauge(
+                        "mean",
+                        () ->
+                                readings(key).mapToDouble(reading -> reading.sum).sum()
+                                        / count.getCount());
         }
     }
 
-    private Stream<JsonNode> values(String key, String field) {
-        return reports.getOrDefault(key, List.of()).stream().map(metric -> metric.path(field));
-    }
-
-    private DoubleStream numbers(String key, String field) {
-        return values(key, field).mapToDouble(JsonNode::asDouble);
+    private Stream<Report.Reading> readings(String key) {
+        return latest.getOrDefault(key, List.of()).stream().map(metric -> metric.reading);
     }
 
     /** Only Python counts. */
@@ -104,7 +95,7 @@ final class UserMetrics {
 
         @Override
         public long getCount() {
-            return values(key, "value").mapToLong(JsonNode::asLong).sum();
+            return readings(key).mapToLong(reading -> reading.value.longValue()).sum();
         }
     }
 }

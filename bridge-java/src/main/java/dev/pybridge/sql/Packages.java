@@ -1,8 +1,13 @@
 package dev.pybridge.sql;
 
-import dev.pybridge.environment.Archives;
+import static java.util.stream.Collectors.toList;
+
+import dev.pybridge.environment.PackageFiles;
 import dev.pybridge.function.DeclaredFunction;
 import dev.pybridge.function.Resolver;
+import dev.pybridge.worker.BridgeServices;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -13,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
 import org.apache.flink.table.api.TableConfig;
@@ -43,11 +49,7 @@ public final class Packages {
         config.getOptional(PythonOptions.PYTHON_FILES)
                 .filter(value -> !value.isEmpty())
                 .ifPresent(value -> files.addAll(List.of(value.split(",", -1))));
-        if (checked(path).contains(",")) {
-            throw new ValidationException(
-                    "python.files cannot hold a path with a comma: " + checked(path));
-        }
-        files.add(checked(path));
+        files.add(linked(path).toString());
         config.set(PythonOptions.PYTHON_FILES, String.join(",", files));
     }
 
@@ -60,7 +62,12 @@ public final class Packages {
         Map<String, String> origins = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         Map<String, Path> modules = new HashMap<>();
         for (Path path : new LinkedHashSet<>(packages)) {
-            List<DeclaredFunction> found = Resolver.inPackage(checked(path), config);
+            List<Path> ownFirst =
+                    Stream.concat(Stream.of(path), packages.stream())
+                            .distinct()
+                            .map(Packages::linked)
+                            .collect(toList());
+            List<DeclaredFunction> found = Resolver.inPackage(path.toString(), ownFirst, config);
             if (found.isEmpty()) {
                 throw new ValidationException(path + " declares no function with udf or udtf.");
             }
@@ -94,18 +101,22 @@ public final class Packages {
         return functions;
     }
 
-    private static String checked(Path path) {
+    /** What is shipped of a package. */
+    private static Path linked(Path path) {
         if (!Files.exists(path)) {
             throw new ValidationException("There is no package " + path + ".");
         }
-        if (!Files.isDirectory(path)
-                && !path.toString().endsWith(".py")
-                && !Archives.isArchive(path.toString())) {
+        if (!PackageFiles.isPackage(path)) {
             throw new ValidationException(
                     "A package is a zip, a folder or a file that ends in .py, which "
                             + path
                             + " is not.");
         }
-        return path.toAbsolutePath().normalize().toString();
+        try {
+            return PackageFiles.linked(
+                    path.toAbsolutePath().normalize(), BridgeServices.get().folders);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

@@ -3,7 +3,10 @@ package dev.pybridge.sql;
 import static java.util.stream.Collectors.toList;
 
 import dev.pybridge.common.Installation;
+import dev.pybridge.common.ShadowedClasses;
 import dev.pybridge.environment.Archives;
+import dev.pybridge.environment.EmbeddedPackage;
+import dev.pybridge.environment.PackageFiles;
 import dev.pybridge.function.DeclaredFunction;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -11,7 +14,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Base64;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -44,6 +46,7 @@ public final class PythonModuleFactory implements ModuleFactory {
     static {
         // Flink creates every table factory for any job, so this runs even where none of our
         // adapters does.
+        ShadowedClasses.takePrecedence();
         Installation.classPathProblem(PythonModuleFactory.class.getClassLoader())
                 .filter(problem -> Installation.flinkPythonProblem().isEmpty())
                 .ifPresent(
@@ -77,7 +80,7 @@ public final class PythonModuleFactory implements ModuleFactory {
                 Arrays.stream(helper.getOptions().get(PATH).split(",", -1))
                         .map(path -> Path.of(path.strip()))
                         .collect(toList());
-        Map<Path, String> zips = new HashMap<>();
+        Map<Path, EmbeddedPackage> zips = new HashMap<>();
         Map<String, DeclaredFunction> functions =
                 Packages.describe(
                         packages,
@@ -99,12 +102,12 @@ public final class PythonModuleFactory implements ModuleFactory {
         };
     }
 
-    /** The package as a zip, in Base64. */
-    private static String zipped(Path path) {
-        String name = path.getFileName().toString();
+    private static EmbeddedPackage zipped(Path path) {
+        String name = path.toAbsolutePath().normalize().getFileName().toString();
         try {
             long size = 0;
-            for (Path file : Archives.contents(path)) {
+            Map<String, Path> files = PackageFiles.of(path);
+            for (Path file : files.values()) {
                 size += Files.size(file);
             }
             if (size > MOST_BYTES || (Archives.isArchive(name) && !Archives.isZip(name))) {
@@ -119,9 +122,9 @@ public final class PythonModuleFactory implements ModuleFactory {
             if (Files.isRegularFile(path) && Archives.isZip(name)) {
                 Files.copy(path, zip);
             } else {
-                Archives.pack(Map.of(Files.isDirectory(path) ? "" : name, path), zip);
+                Archives.pack(files, zip);
             }
-            return Base64.getEncoder().encodeToString(zip.toByteArray());
+            return new EmbeddedPackage(name, zip.toByteArray());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,5 +1,6 @@
 package dev.pybridge.sql;
 
+import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
 import dev.pybridge.common.Installation;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -82,7 +84,7 @@ public final class ScriptRunner {
         // A slip in the syntax of a late function should not cost the jobs before it.
         Map<Statement, Optional<CreateFunction>> inline =
                 script.statements.stream()
-                        .collect(toMap(statement -> statement, CreateFunction::parse));
+                        .collect(toMap(statement -> statement, CreateFunctionParser::parse));
         RelativePaths paths = new RelativePaths(script.folder);
         TableResult result = TableResultInternal.TABLE_RESULT_OK;
         for (Iterator<Statement> statements = script.statements.iterator();
@@ -119,7 +121,7 @@ public final class ScriptRunner {
             packages.forEach(path -> Packages.ship(tables.getConfig(), path));
         }
         if (inline.isPresent()) {
-            inline.get().run(tables);
+            inline.get().register(tables);
             return Optional.empty();
         }
         Map<Integer, String> edits = paths.inStatement(statement);
@@ -180,7 +182,7 @@ public final class ScriptRunner {
                         create.getFunctionIdentifier().getObjectName(), tables);
             }
         }
-        TableResult result = tables.executeInternal(operation);
+        TableResult result = keepingSettingsApart(() -> tables.executeInternal(operation));
         if (result.getJobClient().isPresent() && !(operation instanceof QueryOperation)) {
             listener.job(result, last);
         } else if (result.getResultKind() == ResultKind.SUCCESS_WITH_CONTENT) {
@@ -190,13 +192,35 @@ public final class ScriptRunner {
         return Optional.of(result);
     }
 
+    /**
+     * Flink copies the table's options into those beneath them, where RESET could not take them
+     * back.
+     */
+    private <T> T keepingSettingsApart(Supplier<T> action) {
+        Configuration beneath = (Configuration) tables.getConfig().getRootConfiguration();
+        Configuration before = new Configuration(beneath);
+        try {
+            return action.get();
+        } finally {
+            tables.getConfig().getConfiguration().keySet().forEach(beneath::removeKey);
+            before.keySet().stream()
+                    .filter(beneath.keySet()::contains)
+                    .collect(toList())
+                    .forEach(before::removeKey);
+            beneath.addAll(before);
+        }
+    }
+
     private boolean updates(Operation query) {
         if (tables.getConfig().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
             return false;
         }
         Matcher root =
                 CHANGELOG_MODE.matcher(
-                        tables.explainInternal(List.of(query), ExplainDetail.CHANGELOG_MODE));
+                        keepingSettingsApart(
+                                () ->
+                                        tables.explainInternal(
+                                                List.of(query), ExplainDetail.CHANGELOG_MODE)));
         return !root.find() || !root.group(1).equals("I");
     }
 }

@@ -2,8 +2,10 @@ package dev.pybridge.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.pybridge.common.Json;
+import dev.pybridge.protocol.Failure;
+import dev.pybridge.protocol.Json;
+import dev.pybridge.protocol.Plan;
+import dev.pybridge.protocol.Report;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -31,19 +33,21 @@ import org.apache.beam.vendor.grpc.v1p60p1.io.grpc.stub.ServerCallStreamObserver
  */
 public final class Bundle {
     private static final String ID = "bundle";
-    private static final int REPLIES_AHEAD = 3;
+    private static final int MESSAGES_AHEAD = 3;
 
     private final InstructionRequestHandler control;
     private final ServerCallStreamObserver<Elements> outbound;
-    private final CompletableFuture<JsonNode> outcome;
+    private final CompletableFuture<Report> lastReport = new CompletableFuture<>();
+    private volatile boolean hasEnded;
     private final AtomicLong instructions = new AtomicLong();
 
     Bundle(
             InstructionRequestHandler control,
             GrpcDataService data,
             ServerCallStreamObserver<Elements> outbound,
-            byte[] plan,
-            Consumer<Reply> replies) {
+            Plan plan,
+            Consumer<Message> messages,
+            Consumer<Failure> failures) {
         this.control = control;
         this.outbound = outbound;
         data.registerReceiver(
@@ -51,7 +55,7 @@ public final class Bundle {
                 new CloseableFnDataReceiver<>() {
                     @Override
                     public void accept(Elements elements) {
-                        replies.accept(new Reply(elements));
+                        messages.accept(new Message(elements));
                     }
 
                     @Override
@@ -60,17 +64,17 @@ public final class Bundle {
                     @Override
                     public void close() {}
                 });
-        outbound.request(REPLIES_AHEAD);
+        outbound.request(MESSAGES_AHEAD);
         FunctionSpec.Builder spec =
                 FunctionSpec.newBuilder()
                         .setUrn("pybridge:plan:v1")
-                        .setPayload(ByteString.copyFrom(plan));
+                        .setPayload(ByteString.copyFrom(Json.encode(plan)));
         control.registerProcessBundleDescriptor(
                 ProcessBundleDescriptor.newBuilder()
                         .setId(ID)
                         .putTransforms("plan", PTransform.newBuilder().setSpec(spec).build())
                         .build());
-        outcome =
+        CompletionStage<?> unused =
                 control.handle(
                                 InstructionRequest.newBuilder()
                                         .setInstructionId(ID)
@@ -78,26 +82,29 @@ public final class Bundle {
                                                 ProcessBundleRequest.newBuilder()
                                                         .setProcessBundleDescriptorId(ID))
                                         .build())
-                        .handle(
-                                (response, error) ->
-                                        error == null
-                                                ? report(
+                        .whenComplete(
+                                (response, error) -> {
+                                    hasEnded = true;
+                                    if (error == null) {
+                                        lastReport.complete(
+                                                report(
                                                         response.getProcessBundle()
-                                                                .getMonitoringDataMap())
-                                                : failure(error))
-                        .toCompletableFuture();
+                                                                .getMonitoringDataMap()));
+                                    } else {
+                                        failures.accept(failure(error));
+                                    }
+                                });
     }
 
     /**
-     * The last report, or an object with a {@code summary} of what went wrong. Never completes if
-     * the worker dies.
+     * Completes when the worker has done its task and closed its functions, and otherwise never.
      */
-    public CompletableFuture<JsonNode> outcome() {
-        return outcome;
+    public CompletableFuture<Report> lastReport() {
+        return lastReport;
     }
 
     /** The worker's memory and metrics. */
-    public CompletionStage<JsonNode> progress() {
+    public CompletionStage<Report> progress() {
         return control.handle(
                         InstructionRequest.newBuilder()
                                 .setInstructionId("progress-" + instructions.incrementAndGet())
@@ -119,9 +126,9 @@ public final class Bundle {
         write(Elements.Data.newBuilder().setIsLast(true));
     }
 
-    /** Makes room for more replies. */
-    public void request(int replies) {
-        outbound.request(replies);
+    /** Makes room for more messages. */
+    public void request(int messages) {
+        outbound.request(messages);
     }
 
     private void write(Elements.Data.Builder data) {
@@ -133,22 +140,22 @@ public final class Bundle {
         } catch (IllegalStateException e) {
             // A worker hangs up only after it has reported a failure, which says more than this
             // would.
-            if (!outcome.isDone()) {
+            if (!hasEnded) {
                 throw e;
             }
         }
     }
 
-    private static JsonNode report(Map<String, ByteString> data) {
-        return Json.parse(data.get("report").toByteArray());
+    private static Report report(Map<String, ByteString> data) {
+        return Json.decode(Report.class, data.get("report").toByteArray());
     }
 
     /** Beam puts words of its own before the worker's JSON. */
-    private static JsonNode failure(Throwable error) {
+    private static Failure failure(Throwable error) {
         String message = String.valueOf(error.getMessage());
         int start = message.indexOf('{');
         return start < 0
-                ? Json.object().put("summary", message)
-                : Json.parse(message.substring(start).getBytes(UTF_8));
+                ? new Failure(message, "", null, null)
+                : Json.decode(Failure.class, message.substring(start).getBytes(UTF_8));
     }
 }

@@ -1,11 +1,14 @@
 package dev.pybridge.transport;
 
 import dev.pybridge.common.Threads;
+import dev.pybridge.protocol.Failure;
+import dev.pybridge.protocol.Plan;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +46,17 @@ public final class Endpoint implements AutoCloseable {
     /** How far the worker can send ahead of what has been asked for. */
     private static final int WINDOW_BYTES = 2 << 20;
 
+    /**
+     * gRPC and Netty log a stream that a dying worker has broken, at length and before the real
+     * error. Kept, since a logger that nobody refers to forgets its level.
+     */
+    private static final java.util.logging.Logger TRANSPORT_LOG =
+            java.util.logging.Logger.getLogger(NettyServerBuilder.class.getPackageName());
+
+    static {
+        TRANSPORT_LOG.setLevel(java.util.logging.Level.SEVERE);
+    }
+
     private final String secret = newSecret();
     private final CompletableFuture<InstructionRequestHandler> control = new CompletableFuture<>();
     private final CompletableFuture<ServerCallStreamObserver<Elements>> outbound =
@@ -67,7 +81,7 @@ public final class Endpoint implements AutoCloseable {
                         .directExecutor()
                         .flowControlWindow(WINDOW_BYTES)
                         .maxInboundMessageSize(Integer.MAX_VALUE)
-                        .intercept(new Gate(secret, () -> broken.complete(null)))
+                        .intercept(new SecretCheck(secret, () -> broken.complete(null)))
                         .addService(
                                 FnApiControlClientPoolService.offeringClientsToPool(
                                         (id, client) -> control.complete(client), () -> "worker"))
@@ -107,8 +121,15 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /** Has the connected worker run a plan. */
-    public Bundle start(byte[] plan, Consumer<Reply> replies) {
-        return new Bundle(control.join(), data, outbound.join(), plan, replies);
+    public Bundle start(Plan plan, Consumer<Message> messages, Consumer<Failure> failures) {
+        return new Bundle(control.join(), data, outbound.join(), plan, messages, failures);
+    }
+
+    /** Runs a task on this endpoint's thread, unless it is closed by then. */
+    public void after(Duration delay, Runnable task) {
+        if (!loop.isShuttingDown()) {
+            Future<?> unused = loop.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+        }
     }
 
     @Override

@@ -1,8 +1,9 @@
 package dev.pybridge.transport;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.pybridge.common.PythonException;
 import dev.pybridge.common.Threads;
+import dev.pybridge.protocol.Json;
+import dev.pybridge.protocol.Launch;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.Future;
@@ -30,14 +31,14 @@ public final class ExternalPool {
     private ExternalPool() {}
 
     /** Returns when the pool has started the worker. The pool ends it when its endpoint closes. */
-    public static void startWorker(String address, String secret, JsonNode launch)
+    public static void startWorker(String address, String secret, Launch launch)
             throws InterruptedException {
         Metadata headers = new Metadata();
-        headers.put(Gate.SECRET, secret);
+        headers.put(SecretCheck.SECRET, secret);
         StartWorkerRequest request =
                 StartWorkerRequest.newBuilder()
                         .setWorkerId(UUID.randomUUID().toString())
-                        .putParams("launch", launch.toString())
+                        .putParams("launch", Json.text(launch))
                         .build();
         EventLoopGroup loop = new NioEventLoopGroup(1, Threads.named("pool-client"));
         ManagedChannel channel =

@@ -1,52 +1,46 @@
 package dev.pybridge.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toList;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.pybridge.common.Threads;
-import dev.pybridge.environment.Launch;
+import dev.pybridge.environment.WorkerCommand;
+import dev.pybridge.protocol.Json;
+import dev.pybridge.protocol.Launch;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
-import java.time.Duration;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 
 /** A worker process that is a child of this JVM. It dies when its standard input closes. */
 final class LocalProcess {
     private static final int LONGEST_LINE = 64 << 10;
 
     private final Process process;
-    private final CompletableFuture<Integer> exit;
+    private final Set<ProcessHandle> children = ConcurrentHashMap.newKeySet();
+    private final CompletableFuture<Integer> exit = new CompletableFuture<>();
 
-    LocalProcess(Launch launch, JsonNode settings, Output output) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(launch.command());
+    LocalProcess(WorkerCommand command, Launch launch, WorkerOutput output) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(command.words());
         builder.environment().clear();
-        builder.environment().putAll(launch.variables());
+        builder.environment().putAll(command.variables());
         process = builder.start();
-        CompletableFuture<?> drained =
-                CompletableFuture.allOf(
-                        pump(process.getInputStream(), Output.STDOUT, output),
-                        pump(process.getErrorStream(), Output.STDERR, output));
-        // A child of the worker may keep the pipes open.
-        exit =
-                process.onExit()
-                        .thenCompose(
-                                ended -> {
-                                    Future<?> timeout =
-                                            Threads.after(
-                                                    Duration.ofMillis(500),
-                                                    () -> drained.complete(null));
-                                    return drained.whenComplete(
-                                            (done, error) -> timeout.cancel(false));
-                                })
-                        .thenApply(done -> process.exitValue());
+        List<Thread> pumps =
+                List.of(
+                        pump(process.getInputStream(), WorkerOutput.STDOUT, output),
+                        pump(process.getErrorStream(), WorkerOutput.STDERR, output));
+        Threads.named("exit").newThread(() -> awaitExit(pumps)).start();
         try {
             // Not on the command line or in the environment, where others could read the secret.
-            process.getOutputStream().write((settings + "\n").getBytes(UTF_8));
+            process.getOutputStream().write((Json.text(launch) + "\n").getBytes(UTF_8));
             process.getOutputStream().flush();
         } catch (IOException alreadyDead) {
             kill();
@@ -58,41 +52,85 @@ final class LocalProcess {
         return exit;
     }
 
+    void noteChildren() {
+        process.descendants().forEach(children::add);
+    }
+
     void kill() {
         if (process.isAlive()) {
-            List<ProcessHandle> descendants = process.descendants().collect(toList());
+            noteChildren();
             // Process.destroyForcibly would also close the pipes, and lose what is in them.
             process.toHandle().destroyForcibly();
-            descendants.forEach(ProcessHandle::destroyForcibly);
+        }
+        children.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private void awaitExit(List<Thread> pumps) {
+        try {
+            process.waitFor();
+            killSession();
+            children.forEach(ProcessHandle::destroyForcibly);
+            for (Thread pump : pumps) {
+                // A child that has got away may keep the pipe open.
+                pump.join(250);
+            }
+            exit.complete(process.exitValue());
+        } catch (InterruptedException e) {
+            exit.complete(Worker.UNKNOWN_STATUS);
         }
     }
 
-    private static CompletableFuture<Void> pump(InputStream pipe, String location, Output output) {
-        return CompletableFuture.runAsync(
-                () -> {
-                    StringBuilder line = new StringBuilder();
-                    char[] buffer = new char[8192];
-                    try (Reader reader = new InputStreamReader(pipe, UTF_8)) {
-                        for (int count; (count = reader.read(buffer)) >= 0; ) {
-                            for (int i = 0; i < count; i++) {
-                                if (buffer[i] != '\n') {
-                                    line.append(buffer[i]);
-                                }
-                                if (buffer[i] == '\n' || line.length() >= LONGEST_LINE) {
-                                    output.write("INFO", location, line.toString());
-                                    line.setLength(0);
-                                }
-                            }
-                        }
-                    } catch (IOException e) {
-                        line.append("(the rest cannot be read: ")
-                                .append(e.getMessage())
-                                .append(')');
-                    }
-                    if (line.length() > 0) {
-                        output.write("INFO", location, line.toString());
-                    }
-                },
-                task -> Threads.named("output").newThread(task).start());
+    /** The worker leads a session, in which its children stay when they lose their parent. */
+    private void killSession() {
+        Pattern member = Pattern.compile("(?s).*\\) \\S \\d+ \\d+ " + process.pid() + " [^)]*");
+        for (String pid :
+                Optional.ofNullable(
+                                new File("/proc")
+                                        .list((folder, name) -> Character.isDigit(name.charAt(0))))
+                        .orElse(new String[0])) {
+            try {
+                if (member.matcher(
+                                new String(
+                                        Files.readAllBytes(Path.of("/proc", pid, "stat")), UTF_8))
+                        .matches()) {
+                    ProcessHandle.of(Long.parseLong(pid)).ifPresent(ProcessHandle::destroyForcibly);
+                }
+            } catch (IOException gone) {
+                // It has ended by itself.
+            }
+        }
+    }
+
+    private static Thread pump(InputStream pipe, String location, WorkerOutput output) {
+        Thread thread =
+                Threads.named("output")
+                        .newThread(
+                                () -> {
+                                    StringBuilder line = new StringBuilder();
+                                    char[] buffer = new char[8192];
+                                    try (Reader reader = new InputStreamReader(pipe, UTF_8)) {
+                                        for (int count; (count = reader.read(buffer)) >= 0; ) {
+                                            for (int i = 0; i < count; i++) {
+                                                if (buffer[i] != '\n') {
+                                                    line.append(buffer[i]);
+                                                }
+                                                if (buffer[i] == '\n'
+                                                        || line.length() >= LONGEST_LINE) {
+                                                    output.write("INFO", location, line.toString());
+                                                    line.setLength(0);
+                                                }
+                                            }
+                                        }
+                                    } catch (IOException e) {
+                                        line.append("(the rest cannot be read: ")
+                                                .append(e.getMessage())
+                                                .append(')');
+                                    }
+                                    if (line.length() > 0) {
+                                        output.write("INFO", location, line.toString());
+                                    }
+                                });
+        thread.start();
+        return thread;
     }
 }

@@ -1,7 +1,6 @@
 package dev.pybridge.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
 import java.util.function.LongUnaryOperator;
@@ -48,8 +47,8 @@ class BatchSizerTest {
                                 sizer("python.fn-execution.bundle.time", "3"),
                                 rows -> MILLISECOND * rows))
                 .isEqualTo(3);
-        assertThatThrownBy(() -> sizer("python.fn-execution.bundle.size", "0"))
-                .hasMessage("python.fn-execution.bundle.size must be above zero, but is 0.");
+        assertThat(after(8, sizer("python.fn-execution.bundle.time", "0"), rows -> rows))
+                .isEqualTo(16_384);
     }
 
     private static BatchSizer sizer(String key, String value) {

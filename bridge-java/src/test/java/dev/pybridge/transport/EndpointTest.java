@@ -2,8 +2,10 @@ package dev.pybridge.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pybridge.protocol.Plan;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
@@ -41,7 +43,10 @@ class EndpointTest {
 
                 BlockingQueue<Object> heard = connect(channel, endpoint.secret());
                 endpoint.connected().get();
-                endpoint.start(new byte[0], reply -> {});
+                endpoint.start(
+                        new Plan(null, Map.of(), 1, null, null, null),
+                        message -> {},
+                        failure -> {});
                 assertThat(heard.take()).isInstanceOf(InstructionRequest.class);
             } finally {
                 channel.shutdownNow();
@@ -53,7 +58,7 @@ class EndpointTest {
     private static BlockingQueue<Object> connect(Channel plain, String secret) {
         Metadata headers = new Metadata();
         if (secret != null) {
-            headers.put(Gate.SECRET, secret);
+            headers.put(SecretCheck.SECRET, secret);
         }
         Channel channel =
                 ClientInterceptors.intercept(

@@ -22,7 +22,12 @@ final class DriverFunctions {
      * why not.
      */
     static Optional<PythonFunction> resolve(String name) {
-        GatewayServer gateway = PythonEnvUtils.getGatewayServer();
+        GatewayServer gateway;
+        try {
+            gateway = PythonEnvUtils.getGatewayServer();
+        } catch (IllegalAccessError bundledInAJavaJob) {
+            return Optional.empty();
+        }
         int dot = name.lastIndexOf('.');
         if (gateway == null || dot <= 0) {
             return Optional.empty();

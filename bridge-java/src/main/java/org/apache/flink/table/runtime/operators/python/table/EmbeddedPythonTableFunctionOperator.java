@@ -1,13 +1,14 @@
 package org.apache.flink.table.runtime.operators.python.table;
 
-import dev.pybridge.operator.PythonOperator;
+import dev.pybridge.operator.PlannedOperator;
+import dev.pybridge.operator.StatelessCalls;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.functions.python.PythonFunctionInfo;
 import org.apache.flink.table.runtime.operators.join.FlinkJoinType;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Takes the place of flink-python's operator for table functions in thread mode. */
-public final class EmbeddedPythonTableFunctionOperator extends PythonOperator {
+public final class EmbeddedPythonTableFunctionOperator extends PlannedOperator {
     private static final long serialVersionUID = 1L;
 
     public EmbeddedPythonTableFunctionOperator(
@@ -18,6 +19,8 @@ public final class EmbeddedPythonTableFunctionOperator extends PythonOperator {
             RowType resultType,
             FlinkJoinType joinType,
             int[] arguments) {
-        super(config, function, inputType, argumentType, joinType);
+        super(
+                StatelessCalls.table(
+                        config, function, inputType, argumentType, resultType, joinType));
     }
 }

@@ -1,6 +1,7 @@
 package org.apache.flink.table.runtime.operators.python.table;
 
-import dev.pybridge.operator.PythonOperator;
+import dev.pybridge.operator.PlannedOperator;
+import dev.pybridge.operator.StatelessCalls;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.functions.python.PythonFunctionInfo;
 import org.apache.flink.table.runtime.generated.GeneratedProjection;
@@ -11,7 +12,7 @@ import org.apache.flink.table.types.logical.RowType;
  * Takes the place of flink-python's class of this name, which the planner loads for table
  * functions.
  */
-public final class PythonTableFunctionOperator extends PythonOperator {
+public final class PythonTableFunctionOperator extends PlannedOperator {
     private static final long serialVersionUID = 1L;
 
     public PythonTableFunctionOperator(
@@ -22,6 +23,8 @@ public final class PythonTableFunctionOperator extends PythonOperator {
             RowType resultType,
             FlinkJoinType joinType,
             GeneratedProjection arguments) {
-        super(config, function, inputType, argumentType, joinType);
+        super(
+                StatelessCalls.table(
+                        config, function, inputType, argumentType, resultType, joinType));
     }
 }

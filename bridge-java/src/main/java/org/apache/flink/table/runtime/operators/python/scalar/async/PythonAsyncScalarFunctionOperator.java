@@ -1,6 +1,8 @@
 package org.apache.flink.table.runtime.operators.python.scalar.async;
 
-import dev.pybridge.operator.PythonOperator;
+import dev.pybridge.operator.CallPlan;
+import dev.pybridge.operator.PlannedOperator;
+import dev.pybridge.operator.StatelessCalls;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.functions.python.PythonFunctionInfo;
 import org.apache.flink.table.runtime.generated.GeneratedProjection;
@@ -10,7 +12,7 @@ import org.apache.flink.table.types.logical.RowType;
  * Takes the place of Flink 2.3's operator for async scalar functions, which extends one that we
  * replace.
  */
-public final class PythonAsyncScalarFunctionOperator extends PythonOperator {
+public final class PythonAsyncScalarFunctionOperator extends PlannedOperator {
     private static final long serialVersionUID = 1L;
 
     public PythonAsyncScalarFunctionOperator(
@@ -27,10 +29,14 @@ public final class PythonAsyncScalarFunctionOperator extends PythonOperator {
             int retries,
             long retryDelayMillis) {
         super(
-                withAsync(config, capacity, timeoutMillis, retry ? retries : 0, retryDelayMillis),
-                functions,
-                inputType,
-                argumentType,
-                forwarded);
+                StatelessCalls.scalar(
+                        config,
+                        functions,
+                        inputType,
+                        argumentType,
+                        resultType,
+                        forwarded,
+                        new CallPlan.AsyncSettings(
+                                capacity, timeoutMillis, retry ? retries : 0, retryDelayMillis)));
     }
 }

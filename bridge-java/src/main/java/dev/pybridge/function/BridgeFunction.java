@@ -1,0 +1,25 @@
+package dev.pybridge.function;
+
+import org.apache.flink.table.functions.python.PythonEnv;
+import org.apache.flink.table.functions.python.PythonFunction;
+import org.apache.flink.table.functions.python.PythonFunctionKind;
+
+/** One of our function classes. Flink has a base class for each kind, so they cannot share one. */
+interface BridgeFunction extends PythonFunction {
+    Definition definition();
+
+    @Override
+    default byte[] getSerializedPythonFunction() {
+        return definition().payload;
+    }
+
+    @Override
+    default PythonEnv getPythonEnv() {
+        return new PythonEnv(PythonEnv.ExecType.PROCESS);
+    }
+
+    @Override
+    default PythonFunctionKind getPythonFunctionKind() {
+        return definition().calling;
+    }
+}

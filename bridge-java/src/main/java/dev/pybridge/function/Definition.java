@@ -1,0 +1,56 @@
+package dev.pybridge.function;
+
+import static java.util.stream.Collectors.toList;
+
+import dev.pybridge.protocol.Description;
+import java.io.Serializable;
+import java.util.List;
+import javax.annotation.Nullable;
+import org.apache.flink.table.functions.python.PythonFunctionKind;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.inference.InputTypeStrategies;
+import org.apache.flink.table.types.inference.TypeInference;
+import org.apache.flink.table.types.inference.TypeStrategies;
+
+/**
+ * What each of our function classes tells Flink's planner, which treats them as it does PyFlink's.
+ */
+final class Definition implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    final String name;
+    final byte[] payload;
+    final PythonFunctionKind calling;
+    final boolean isDeterministic;
+    private final List<String> parameters;
+    @Nullable private final List<DataType> inputs;
+    private final DataType result;
+
+    Definition(Description description, byte[] payload) {
+        this.name = description.name;
+        this.payload = payload;
+        this.calling =
+                description.options.isVectorized()
+                        ? PythonFunctionKind.PANDAS
+                        : PythonFunctionKind.GENERAL;
+        this.isDeterministic = description.isDeterministic;
+        this.parameters = description.parameters;
+        this.inputs =
+                description.inputTypes == null
+                        ? null
+                        : description.inputTypes.stream()
+                                .map(Types.FACTORY::createDataType)
+                                .collect(toList());
+        this.result = Types.FACTORY.createDataType(description.resultType);
+    }
+
+    TypeInference typeInference() {
+        return TypeInference.newBuilder()
+                .inputTypeStrategy(
+                        inputs == null
+                                ? InputTypeStrategies.WILDCARD
+                                : new DeclaredInputs(parameters, inputs))
+                .outputTypeStrategy(TypeStrategies.explicit(result))
+                .build();
+    }
+}

@@ -1,0 +1,120 @@
+package dev.pybridge.operator;
+
+import dev.pybridge.arrow.Columns;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
+import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.util.IOUtils;
+
+/**
+ * Runs scalar or table functions of any kind. It holds no state, because it is empty at every
+ * barrier.
+ */
+final class StatelessOperator extends AbstractStreamOperator<RowData>
+        implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private final StatelessCalls calls;
+
+    private transient List<String> names;
+    private transient Function<RowData, BinaryRowData> forwarded;
+    private transient SubtaskWorkers workers;
+    private transient Columns arguments;
+    private transient Columns results;
+    private transient InputOrder order;
+    private transient Dispatcher<RowBatch> dispatcher;
+
+    StatelessOperator(StatelessCalls calls) {
+        this.calls = calls;
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        CallPlan plan = calls.plan;
+        names = plan.names();
+        workers = new SubtaskWorkers(this, calls.config, names, () -> dispatcher.advance());
+        BatchSizer sizer = new BatchSizer(workers.options, plan.isVectorized(), plan.overlap);
+        workers.open(plan.calls, plan.packages);
+
+        // Arrow's classes load while the workers open their functions.
+        forwarded = calls.forwarded.selector(getUserCodeClassloader());
+        arguments = new Columns(plan.argumentType.getChildren(), calls.argumentPositions);
+        results = new Columns(plan.resultTypes, new int[0]);
+        order = new InputOrder();
+        RowBatch.Shared shared = new RowBatch.Shared(arguments, results, calls.join, order, output);
+        BatchMetrics batchMetrics = new BatchMetrics(workers.metrics(), order::inFlight);
+        dispatcher =
+                new Dispatcher<>(
+                        workers.group.channels(),
+                        workers.signal,
+                        workers.group.timers(),
+                        sizer,
+                        order,
+                        batchMetrics,
+                        previous -> new RowBatch(shared, previous));
+        workers.awaitOpen();
+    }
+
+    @Override
+    public void processElement(StreamRecord<RowData> record) throws Exception {
+        try {
+            LargeRows.requireWithinLimit(
+                    dispatcher.filling().add(record, forwarded.apply(record.getValue())), names);
+        } catch (OutOfMemoryError e) {
+            throw LargeRows.explained(e, -1);
+        }
+        dispatcher.added();
+        workers.advanceIfSignalled();
+    }
+
+    @Override
+    public void processWatermark(Watermark mark) throws Exception {
+        order.afterInputs(true, () -> super.processWatermark(mark));
+    }
+
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) throws Exception {
+        order.afterInputs(false, () -> super.processWatermarkStatus(status));
+    }
+
+    @Override
+    public void processLatencyMarker(LatencyMarker marker) throws Exception {
+        order.afterInputs(false, () -> super.processLatencyMarker(marker));
+    }
+
+    @Override
+    public void processRecordAttributes(RecordAttributes attributes) throws Exception {
+        order.afterInputs(false, () -> super.processRecordAttributes(attributes));
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+        dispatcher.drain();
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        dispatcher.drain();
+    }
+
+    @Override
+    public void finish() throws Exception {
+        dispatcher.drain();
+        workers.finish();
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(workers == null ? null : workers::close, arguments, results, super::close);
+    }
+}

@@ -1,0 +1,59 @@
+package dev.pybridge.protocol;
+
+import java.io.Serializable;
+import java.util.Base64;
+import javax.annotation.Nullable;
+
+/** Where a function's code is: in a module, in a statement, or in a pickle. */
+public final class Source implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    /** The body of a statement, with the line of its file on which it starts. */
+    public static final class Inline implements Serializable {
+        private static final long serialVersionUID = 1L;
+
+        public final String handler;
+        public final String body;
+        public final String file;
+        public final int line;
+
+        public Inline(String handler, String body, String file, int line) {
+            this.handler = handler;
+            this.body = body;
+            this.file = file;
+            this.line = line;
+        }
+    }
+
+    @Nullable public final String module;
+    @Nullable public final String attribute;
+
+    /** For a worker that cannot import the module. */
+    @Nullable public final String moduleText;
+
+    @Nullable public final Inline inline;
+
+    /** In Base64. */
+    @Nullable public final String pickle;
+
+    public Source(
+            String module, String attribute, String moduleText, Inline inline, String pickle) {
+        this.module = module;
+        this.attribute = attribute;
+        this.moduleText = moduleText;
+        this.inline = inline;
+        this.pickle = pickle;
+    }
+
+    public static Source inModule(String module, String attribute) {
+        return new Source(module, attribute, null, null, null);
+    }
+
+    public static Source of(Inline inline) {
+        return new Source(null, null, null, inline, null);
+    }
+
+    public static Source pickled(byte[] pickle) {
+        return new Source(null, null, null, null, Base64.getEncoder().encodeToString(pickle));
+    }
+}

@@ -1,0 +1,310 @@
+package dev.pybridge.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.pybridge.arrow.Codec;
+import dev.pybridge.function.InlineFunction;
+import dev.pybridge.function.Types;
+import dev.pybridge.protocol.Options;
+import dev.pybridge.protocol.Source;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.utils.EncodingUtils;
+
+/** Parses {@code CREATE FUNCTION} with an inline body, which Flink's parser does not know. */
+final class CreateFunctionParser {
+    private static final Set<String> TEXT_OPTIONS = Set.of("func_type", "gpu_type");
+    private static final Set<String> NUMBER_OPTIONS =
+            Set.of("concurrency", "num_gpus", "capacity", "timeout");
+    private static final List<String> CLAUSES =
+            List.of("RETURNS", "HANDLER", "AS", "LANGUAGE", "DETERMINISTIC", "WITH", "COMMENT");
+
+    private final Statement statement;
+    private final List<String> path = new ArrayList<>();
+    private final Map<String, String> parameters = new LinkedHashMap<>();
+    private final Map<String, Object> options = new LinkedHashMap<>();
+    private final Set<String> seen = new HashSet<>();
+    private int position;
+    private boolean replace;
+    private boolean system;
+    private boolean ifNotExists;
+    private boolean table;
+    private boolean deterministic = true;
+    private String resultType;
+    private String handler;
+    private Token body;
+
+    private CreateFunctionParser(Statement statement) {
+        this.statement = statement;
+    }
+
+    /** Empty for any other statement. */
+    static Optional<CreateFunction> parse(Statement statement) {
+        if (statement.tokens.stream().noneMatch(token -> token.kind == Token.Kind.BODY)) {
+            return Optional.empty();
+        }
+        CreateFunctionParser create = new CreateFunctionParser(statement);
+        create.header();
+        create.parameters.putAll(create.fields("a parameter's name"));
+        create.clauses();
+        return Optional.of(create.result());
+    }
+
+    private CreateFunction result() {
+        Source.Inline source = new Source.Inline(handler, body.value, statement.file, body.line);
+        InlineFunction function =
+                new InlineFunction(
+                        path.get(path.size() - 1),
+                        table ? "table" : "scalar",
+                        parameters,
+                        resultType,
+                        deterministic,
+                        source,
+                        Options.of(options));
+        return new CreateFunction(path, function, system, replace, ifNotExists);
+    }
+
+    private void header() {
+        expect("CREATE");
+        replace = accept("OR", "REPLACE");
+        boolean temporary = accept("TEMPORARY");
+        system = accept("SYSTEM");
+        expect("FUNCTION");
+        if (!temporary) {
+            throw error(
+                    "An inline function must be TEMPORARY, because a catalog stores only a function's name and has no place for its source. Use CREATE TEMPORARY FUNCTION, or put the code in a package.");
+        }
+        ifNotExists = accept("IF", "NOT", "EXISTS");
+        if (replace && ifNotExists) {
+            throw error("OR REPLACE and IF NOT EXISTS exclude each other.");
+        }
+        do {
+            path.add(name("the function's name"));
+        } while (!system && accept("."));
+        if (at("-")) {
+            throw error("A name with a hyphen must stand in backticks, such as `my-split`.");
+        }
+    }
+
+    private void clauses() {
+        while (position < statement.tokens.size()) {
+            deterministic &= !(at("NOT", "DETERMINISTIC") && accept("NOT"));
+            String clause =
+                    CLAUSES.stream()
+                            .filter(this::at)
+                            .findFirst()
+                            .orElseThrow(() -> unexpected("one of " + String.join(", ", CLAUSES)));
+            if (!seen.add(clause)) {
+                throw error(clause + " is given twice.");
+            }
+            position++;
+            clause(clause);
+        }
+        for (String needed : List.of("RETURNS", "HANDLER", "LANGUAGE")) {
+            if (!seen.contains(needed)) {
+                position = 0;
+                throw error("The function has no " + needed + " clause.");
+            }
+        }
+    }
+
+    private void clause(String clause) {
+        switch (clause) {
+            case "RETURNS":
+                table = accept("TABLE");
+                resultType = table ? columns() : type();
+                break;
+            case "HANDLER":
+                accept("=");
+                handler = take(Token.Kind.STRING, "the handler's name in single quotes").value;
+                break;
+            case "AS":
+                body = take(Token.Kind.BODY, "a body in $$ quotes");
+                break;
+            case "LANGUAGE":
+                expect("PYTHON");
+                break;
+            case "WITH":
+                list(this::option);
+                break;
+            case "COMMENT":
+                take(Token.Kind.STRING, "a comment in single quotes");
+                break;
+            default:
+                break;
+        }
+    }
+
+    private String columns() {
+        Map<String, String> columns = fields("a column's name");
+        if (columns.isEmpty()) {
+            throw error("RETURNS TABLE needs at least one column.");
+        }
+        return columns.entrySet().stream()
+                .map(
+                        column ->
+                                EncodingUtils.escapeIdentifier(column.getKey())
+                                        + " "
+                                        + column.getValue())
+                .collect(joining(", ", "ROW<", ">"));
+    }
+
+    private Map<String, String> fields(String what) {
+        Map<String, String> fields = new LinkedHashMap<>();
+        list(
+                () -> {
+                    String name = name(what);
+                    if (fields.put(name, type()) != null) {
+                        throw error("The name " + name + " is used twice.");
+                    }
+                });
+        return fields;
+    }
+
+    private void option() {
+        String key =
+                take(Token.Kind.STRING, "an option's name in single quotes")
+                        .value
+                        .toLowerCase(Locale.ROOT)
+                        .replace('-', '_');
+        if (!TEXT_OPTIONS.contains(key) && !NUMBER_OPTIONS.contains(key)) {
+            throw error(
+                    "There is no option '"
+                            + key
+                            + "'. There are: "
+                            + Stream.concat(TEXT_OPTIONS.stream(), NUMBER_OPTIONS.stream())
+                                    .sorted()
+                                    .collect(joining(", "))
+                            + ".");
+        }
+        expect("=");
+        String value = take(Token.Kind.STRING, "a value in single quotes").value;
+        try {
+            options.put(
+                    key,
+                    TEXT_OPTIONS.contains(key) ? value.toLowerCase(Locale.ROOT) : number(value));
+        } catch (NumberFormatException e) {
+            throw error("The option '" + key + "' must be a number, not '" + value + "'.");
+        }
+    }
+
+    private static Number number(String text) {
+        double value = Double.parseDouble(text);
+        return value % 1 == 0 ? (Number) (long) value : (Number) value;
+    }
+
+    private void list(Runnable element) {
+        expect("(");
+        if (!accept(")")) {
+            do {
+                element.run();
+            } while (accept(","));
+            expect(")");
+        }
+    }
+
+    /** Takes the tokens up to the end of a type, and has Flink read them. */
+    private String type() {
+        int start = position;
+        StringJoiner text = new StringJoiner(" ");
+        for (int depth = 0;
+                position < statement.tokens.size() && (depth > 0 || !atEndOfType());
+                position++) {
+            depth += at("(") || at("<") ? 1 : at(")") || at(">") ? -1 : 0;
+            text.add(statement.source(statement.tokens.get(position)));
+        }
+        if (position == start) {
+            throw unexpected("a type");
+        }
+        try {
+            Codec.of(Types.FACTORY.createLogicalType(text.toString()));
+            return text.toString();
+        } catch (ValidationException e) {
+            position = start;
+            throw error(e.getMessage());
+        }
+    }
+
+    private boolean atEndOfType() {
+        return at(",")
+                || at(")")
+                || at("NOT", "DETERMINISTIC")
+                || (CLAUSES.stream().anyMatch(this::at) && (!at("WITH") || at("WITH", "(")));
+    }
+
+    private String name(String what) {
+        return take(
+                        position < statement.tokens.size()
+                                        && statement.tokens.get(position).kind == Token.Kind.NAME
+                                ? Token.Kind.NAME
+                                : Token.Kind.WORD,
+                        what)
+                .value;
+    }
+
+    private Token take(Token.Kind kind, String what) {
+        if (position == statement.tokens.size() || statement.tokens.get(position).kind != kind) {
+            throw unexpected(what);
+        }
+        return statement.tokens.get(position++);
+    }
+
+    private boolean at(String... words) {
+        return position + words.length <= statement.tokens.size()
+                && IntStream.range(0, words.length)
+                        .allMatch(i -> statement.tokens.get(position + i).is(words[i]));
+    }
+
+    private boolean accept(String... words) {
+        boolean found = at(words);
+        position += found ? words.length : 0;
+        return found;
+    }
+
+    private void expect(String word) {
+        if (!accept(word)) {
+            throw unexpected(word);
+        }
+    }
+
+    private ScriptException unexpected(String expected) {
+        if (position == statement.tokens.size()) {
+            return error("Expected " + expected + ", but the statement ends.");
+        }
+        return error(
+                "Expected "
+                        + expected
+                        + ", but found "
+                        + described(statement.tokens.get(position))
+                        + ".");
+    }
+
+    private String described(Token token) {
+        if (token.kind == Token.Kind.BODY) {
+            return "a function body";
+        }
+        String source = statement.source(token);
+        // Text that is pasted from a web page brings spaces that look like any other.
+        return source.matches("[\\p{Z}\\p{C}]")
+                ? "the invisible character " + Character.getName(source.codePointAt(0))
+                : source;
+    }
+
+    private ScriptException error(String message) {
+        return new ScriptException(
+                statement.file,
+                statement.tokens.get(Math.min(position, statement.tokens.size() - 1)).line,
+                message,
+                null);
+    }
+}

@@ -1,0 +1,57 @@
+package dev.pybridge.worker;
+
+import dev.pybridge.environment.Interpreters;
+import dev.pybridge.environment.SharedFolders;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.functions.RuntimeContext;
+
+/**
+ * All that outlives a job. It lasts as long as the class loader that has this jar: the JVM's, or
+ * that of a job which bundles it.
+ */
+public final class BridgeServices {
+    private static final BridgeServices INSTANCE = new BridgeServices();
+    private static final int MOST_ANSWERS = 64;
+
+    public final SharedFolders folders = new SharedFolders();
+    public final Interpreters interpreters = new Interpreters();
+    public final WarmWorkers warmWorkers = new WarmWorkers(folders);
+
+    /**
+     * Workers' answers, by all that they depend on. Flink's planner resolves a function many times
+     * for one query.
+     */
+    public final Map<List<Object>, StampedAnswer> answers =
+            Collections.synchronizedMap(
+                    new LinkedHashMap<>(16, 0.75f, true) {
+                        @Override
+                        protected boolean removeEldestEntry(
+                                Map.Entry<List<Object>, StampedAnswer> eldest) {
+                            return size() > MOST_ANSWERS;
+                        }
+                    });
+
+    private BridgeServices() {}
+
+    public static BridgeServices get() {
+        return INSTANCE;
+    }
+
+    /**
+     * Bundled in a job's jar, these cannot serve another job, and must not keep its class loader
+     * alive.
+     */
+    void endWithJobIfBundled(RuntimeContext context) {
+        if (getClass().getClassLoader() == context.getUserCodeClassLoader()) {
+            context.registerUserCodeClassLoaderReleaseHookIfAbsent(
+                    "pybridge",
+                    () -> {
+                        warmWorkers.clear();
+                        folders.deleteAll();
+                    });
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package dev.pybridge.worker;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Logs what a worker writes, under its functions' names, and remembers what would explain its end.
+ */
+final class WorkerOutput {
+    static final String STDOUT = "<stdout>";
+    static final String STDERR = "<stderr>";
+
+    private static final Logger LOG = LoggerFactory.getLogger("dev.pybridge.python");
+    private static final int TAIL_LINES = 60;
+    private static final int LONGEST_KEPT_LINE = 500;
+    private static final Pattern DUMP_LINE =
+            Pattern.compile(
+                    "|Timeout \\(.*\\)!|(Current t|T)hread 0x.*|  (File \".*|<no Python frame>|\\.\\.\\.)");
+    private static final Pattern OWN_FRAME =
+            Pattern.compile("  File \"(.*/pybridge/(worker|kernels)/.*|<pybridge loop.*>)\".*");
+
+    private final Deque<String> tail = new ArrayDeque<>();
+    private final List<String> stack = new ArrayList<>();
+    private boolean inDump;
+    private volatile String tag = "worker";
+
+    void tag(String functions) {
+        tag = functions;
+    }
+
+    void write(String severity, String location, String text) {
+        if (location.equals(STDERR) && !remember(text)) {
+            return;
+        }
+        if (location.equals(STDOUT) || location.equals(STDERR)) {
+            LOG.info("[{}] {}", tag, text);
+        } else if (severity.equals("ERROR")) {
+            LOG.error("[{}] {}: {}", tag, location, text);
+        } else if (severity.equals("WARN")) {
+            LOG.warn("[{}] {}: {}", tag, location, text);
+        } else {
+            // Python has already applied the level that the user asked for.
+            LOG.info("[{}] {}: {}", tag, location, text);
+        }
+    }
+
+    /** The last of standard error, where Python also prints its stack when it crashes. */
+    synchronized String tail() {
+        return String.join("\n", tail).strip();
+    }
+
+    /** The stack that the worker's watchdog dumped last. */
+    synchronized String takeStack() {
+        String text =
+                stack.isEmpty()
+                        ? "The worker gave no Python stack. Its process may be stopped."
+                        : "Python stack (most recent call first):\n" + String.join("\n", stack);
+        stack.clear();
+        return text;
+    }
+
+    /** Returns false for a line of the watchdog's dump, which is reported as a whole. */
+    private synchronized boolean remember(String line) {
+        inDump = line.startsWith("Timeout (") || inDump;
+        inDump = inDump && DUMP_LINE.matcher(line).matches();
+        if (inDump) {
+            // The main thread, which runs the function, comes last.
+            if (line.contains("hread 0x")) {
+                stack.clear();
+            } else if (line.startsWith("  ") && !OWN_FRAME.matcher(line).matches()) {
+                stack.add(line);
+            }
+            return false;
+        }
+        if (!line.startsWith("Extension modules: ")) {
+            if (tail.size() == TAIL_LINES) {
+                tail.removeFirst();
+            }
+            tail.addLast(
+                    line.length() > LONGEST_KEPT_LINE
+                            ? line.substring(0, LONGEST_KEPT_LINE) + "..."
+                            : line);
+        }
+        return true;
+    }
+}

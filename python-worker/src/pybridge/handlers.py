@@ -1,0 +1,52 @@
+"""Finds out what to call in the object that a user gave as a function, and how."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from typing import Any
+
+
+def name_of(handler: Any) -> str:
+    return str(getattr(handler, "__name__", type(handler).__name__))
+
+
+def instantiated(handler: Any) -> Any:
+    return handler() if inspect.isclass(handler) and hasattr(handler, "eval") else handler
+
+
+def entry_point(handler: Any) -> Any:
+    """What is called for each input. A callable with an ``eval`` of other meaning, like a model, is itself."""
+    is_function_object = hasattr(handler, "is_deterministic") or inspect.isclass(handler) or not callable(handler)
+    return getattr(handler, "eval", handler) if is_function_object else handler
+
+
+def is_async(function: Any) -> bool:
+    candidates = (function, type(function).__call__)
+    return any(inspect.iscoroutinefunction(f) or inspect.isasyncgenfunction(f) for f in candidates)
+
+
+def may_be_async(function: Any) -> bool:
+    """Also true under a plain decorator, which may pass the coroutine on or run it itself."""
+    function = function.func if isinstance(function, functools.partial) else function
+    return any(is_async(inspect.unwrap(f, stop=is_async)) for f in (function, type(function).__call__))
+
+
+def signature_of(handler: Any, follow_wrapped: bool) -> inspect.Signature | None:
+    """Without ``self``. None if Python cannot tell."""
+    options: dict[str, Any] = {"follow_wrapped": follow_wrapped}
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        # Otherwise the annotations are evaluated, which fails for a name that only a type checker imports.
+        options["annotation_format"] = annotationlib.Format.STRING
+    try:
+        signature = inspect.signature(entry_point(handler), **options)
+    except (TypeError, ValueError):
+        return None
+    if inspect.isclass(handler) and inspect.isfunction(inspect.getattr_static(handler, "eval", None)):
+        parameters = list(signature.parameters.values())
+        if parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:
+            return signature.replace(parameters=parameters[1:])
+    return signature

@@ -1,0 +1,38 @@
+"""How a function is run, as its decorator or its WITH clause says."""
+
+# No postponed annotations: the protocol reads them at run time.
+from typing import Any, NamedTuple, Optional
+
+FUNC_TYPES = ("general", "pandas", "arrow")
+
+
+class Options(NamedTuple):
+    """None stands for an option that was not given."""
+
+    func_type: Optional[str] = None
+    concurrency: Optional[int] = None
+    num_gpus: Optional[float] = None
+    gpu_type: Optional[str] = None
+    capacity: Optional[int] = None
+    timeout: Optional[float] = None
+
+    @property
+    def is_vectorized(self) -> bool:
+        return self.func_type not in (None, "general")
+
+    def over(self, defaults: "Options") -> "Options":
+        return defaults._replace(**{name: value for name, value in self._asdict().items() if value is not None})
+
+    def check(self, is_async: bool) -> None:
+        if self.func_type not in (None, *FUNC_TYPES):
+            raise ValueError(f"func_type must be one of {', '.join(FUNC_TYPES)}, not {self.func_type!r}.")
+        for option, kind in {"concurrency": int, "capacity": int, "num_gpus": float, "timeout": float}.items():
+            value: Any = getattr(self, option)
+            if value is not None and not (issubclass(type(value), (int, kind)) and 0 < value < 2**31):
+                raise ValueError(f"{option} must be a positive {kind.__name__}, not {value!r}.")
+        if self.num_gpus and not self.gpu_type:
+            raise ValueError("num_gpus requires gpu_type.")
+        if self.num_gpus and self.num_gpus > 1 and self.num_gpus % 1:
+            raise ValueError(f"num_gpus must be a fraction of one device or whole, not {self.num_gpus}.")
+        if not is_async and (self.capacity or self.timeout):
+            raise ValueError("capacity and timeout are for async functions.")

@@ -1,0 +1,216 @@
+"""The messages between Flink and a worker. docs/protocol.md lists them, and its golden files hold both sides to them.
+
+A message with no rows is JSON. Only the standard library is imported, since a Launch is read before the import
+path is settled.
+"""
+
+# No postponed annotations: they are read at run time, on Python 3.9 too.
+import json
+import struct
+import typing
+from typing import Any, NamedTuple, Optional, TypeVar, Union
+
+from pybridge.metrics import Reading
+from pybridge.options import Options
+
+T = TypeVar("T")
+
+
+class Requirements(NamedTuple):
+    file: str
+    wheels: Optional[str] = None
+    cache: Optional[str] = None
+    # Where pip runs, and a digest of the files there that the requirements name.
+    directory: Optional[str] = None
+    directory_digest: Optional[str] = None
+
+
+class Launch(NamedTuple):
+    """How to start, and where to connect. Relative paths start from ``home``, which only a pool sets."""
+
+    endpoint: str
+    secret: str
+    # By module, the packages that must be there.
+    packages: dict[str, str]
+    path: list[str]
+    version: Optional[str] = None
+    requirements: Optional[Requirements] = None
+    home: Optional[str] = None
+
+
+class PathEntry(NamedTuple):
+    path: str
+    # The name that the user knows it by, if it is a package of functions.
+    package_name: Optional[str] = None
+
+
+class Environment(NamedTuple):
+    """A job's files and variables. Relative paths start from ``home``."""
+
+    home: str
+    path: list[PathEntry]
+    variables: dict[str, str]
+    directory: Optional[str] = None
+
+
+class InlineSource(NamedTuple):
+    handler: str
+    body: str
+    file: str
+    line: int
+
+
+class Source(NamedTuple):
+    """Where a function's code is: in a module, in a statement, or in a pickle, which is in Base64."""
+
+    module: Optional[str] = None
+    attribute: Optional[str] = None
+    # For a worker that cannot import the module.
+    module_text: Optional[str] = None
+    inline: Optional[InlineSource] = None
+    pickle: Optional[str] = None
+
+
+class Argument(NamedTuple):
+    """The number of a column, or a constant as Flink's planner pickles it, in Base64."""
+
+    column: Optional[int] = None
+    pickle: Optional[str] = None
+
+
+class CallSpec(NamedTuple):
+    name: str
+    source: Source
+    options: Options
+    is_table: bool
+    takes_row: bool
+    result_type: str
+    arguments: list[Argument]
+
+
+class TaskContext(NamedTuple):
+    job_parameters: dict[str, str]
+    task_name: str
+    task_name_with_subtasks: str
+    parallelism: int
+    max_parallelism: int
+    subtask: int
+    attempt: int
+
+
+class Calls(NamedTuple):
+    """The calls of one operator, in order of evaluation. Each adds a column to those of the input."""
+
+    input_type: str
+    calls: list[CallSpec]
+    outputs: list[int]
+    zone: str
+    async_retries: int
+    async_retry_seconds: float
+    profile: bool
+    pickled_by: Optional[str] = None
+
+
+class Question(NamedTuple):
+    """Asks about the functions of a package, which is a folder of the job's, or else about the one of a source."""
+
+    name: str
+    folder: Optional[str] = None
+    source: Optional[Source] = None
+    # What a statement says of an inline function.
+    kind: Optional[str] = None
+    arity: Optional[int] = None
+    options: Optional[Options] = None
+
+
+class Plan(NamedTuple):
+    """A worker's one task: to answer a question, or to run calls in a context."""
+
+    environment: Environment
+    log_levels: dict[str, int]
+    stall_seconds: float
+    question: Optional[Question] = None
+    calls: Optional[Calls] = None
+    context: Optional[TaskContext] = None
+
+
+class Description(NamedTuple):
+    name: str
+    sql_name: str
+    kind: str
+    source: Source
+    options: Options
+    is_async: bool
+    is_deterministic: bool
+    parameters: list[str]
+    result_type: str
+    input_types: Optional[list[str]] = None
+    accumulator_type: Optional[Any] = None
+
+
+class Answer(NamedTuple):
+    functions: list[Description]
+    # It holds until one of these files changes, or one that the job ships.
+    files: list[str]
+
+
+class Scope(NamedTuple):
+    name: str
+    value: Optional[str] = None
+
+
+class MetricReport(NamedTuple):
+    scope: list[Scope]
+    name: str
+    reading: Reading
+
+
+class Report(NamedTuple):
+    memory_bytes: int
+    metrics: list[MetricReport]
+
+
+class Failure(NamedTuple):
+    summary: str
+    traceback: str
+    function: Optional[str] = None
+    # Of the call that failed, shortened.
+    arguments: Optional[str] = None
+
+
+class Results(NamedTuple):
+    """Rows as an Arrow record batch. ``ends`` has an int32 for each input that a table function finishes."""
+
+    rows: bytes
+    ends: Optional[bytes]
+    inputs: int
+    busy_nanos: int
+
+    def parts(self) -> dict[str, bytes]:
+        parts = {"work": struct.pack("<qi", self.busy_nanos, self.inputs), "rows": self.rows}
+        return parts if self.ends is None else {**parts, "ends": self.ends}
+
+
+def encode(message: Any) -> bytes:
+    return json.dumps(_tree(message)).encode()
+
+
+def decode(kind: type[T], text: bytes) -> T:
+    return _typed(kind, json.loads(text))  # type: ignore[no-any-return]
+
+
+def _tree(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _tree(field) for name, field in value._asdict().items() if field is not None}
+    return list(map(_tree, value)) if isinstance(value, list) else value
+
+
+def _typed(kind: Any, tree: Any) -> Any:
+    origin, parameters = typing.get_origin(kind), typing.get_args(kind)
+    if origin is Union:
+        return _typed(parameters[0], tree)
+    if origin is list:
+        return [_typed(parameters[0], each) for each in tree]
+    if hasattr(kind, "_fields"):
+        return kind(**{name: _typed(kind.__annotations__[name], field) for name, field in tree.items()})
+    return tree
