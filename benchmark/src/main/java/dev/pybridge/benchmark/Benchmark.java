@@ -3,6 +3,7 @@ package dev.pybridge.benchmark;
 import static java.util.stream.Collectors.toList;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -14,12 +15,17 @@ public final class Benchmark {
     private static final List<String> SUITES =
             List.of("headline", "kinds", "streaming", "workers", "startup", "scale", "wide");
 
+    private static final List<String> ON_REQUEST = List.of("baseline", "smoke");
+
     private Benchmark() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        List<String> suites = Arrays.stream(args).filter(SUITES::contains).collect(toList());
+        List<String> suites =
+                Arrays.stream(args)
+                        .filter(arg -> SUITES.contains(arg) || ON_REQUEST.contains(arg))
+                        .collect(toList());
         List<String> names =
-                Arrays.stream(args).filter(arg -> !SUITES.contains(arg)).collect(toList());
+                Arrays.stream(args).filter(arg -> !suites.contains(arg)).collect(toList());
         Throughput throughput =
                 new Throughput(name -> names.isEmpty() || names.stream().anyMatch(name::contains));
         System.out.printf(
@@ -36,6 +42,12 @@ public final class Benchmark {
             switch (suite) {
                 case "headline":
                     throughput.headline();
+                    break;
+                case "baseline":
+                    throughput.against(Path.of(System.getenv("PYBRIDGE_BENCHMARK_BASELINE")));
+                    break;
+                case "smoke":
+                    throughput.smoke();
                     break;
                 case "kinds":
                     throughput.kinds();

@@ -26,6 +26,12 @@ final class Engine implements AutoCloseable {
     private final BufferedReader output;
 
     Engine(boolean bridge, int seconds) throws IOException {
+        this(bridge ? BRIDGE_JAR : null, seconds);
+    }
+
+    /** Without a jar, it is stock. */
+    Engine(Path jar, int seconds) throws IOException {
+        boolean bridge = jar != null;
         List<String> command =
                 new ArrayList<>(
                         List.of(
@@ -40,7 +46,7 @@ final class Engine implements AutoCloseable {
         command.addAll(
                 List.of(
                         "-cp",
-                        (bridge ? BRIDGE_JAR + ":" : "") + System.getProperty("java.class.path"),
+                        (bridge ? jar + ":" : "") + System.getProperty("java.class.path"),
                         Trial.class.getName(),
                         String.valueOf(bridge)));
         ProcessBuilder builder =

@@ -24,6 +24,15 @@ final class Throughput {
 
     private static final int ROUNDS = Integer.getInteger("rounds", 5);
 
+    private static final List<Workload> HEADLINE =
+            List.of(
+                    Workloads.SPLIT,
+                    Workloads.TEN_ROWS,
+                    Workloads.ORDERS,
+                    Workloads.ORDERS_TWICE,
+                    Workloads.ADD,
+                    Workloads.PANDAS_ADD);
+
     private final Predicate<String> wanted;
 
     Throughput(Predicate<String> wanted) {
@@ -42,19 +51,11 @@ final class Throughput {
                 "limit",
                 "share of the limit");
         Map<String, double[]> chart = new LinkedHashMap<>();
-        List<Workload> workloads =
-                List.of(
-                        Workloads.SPLIT,
-                        Workloads.TEN_ROWS,
-                        Workloads.ORDERS,
-                        Workloads.ORDERS_TWICE,
-                        Workloads.ADD,
-                        Workloads.PANDAS_ADD);
         try (Engine stock = new Engine(false, 2);
                 Engine embedded = new Engine(false, 2);
                 Engine bridge = new Engine(true, 2)) {
             warmUp(stock, bridge);
-            for (Workload workload : workloads) {
+            for (Workload workload : HEADLINE) {
                 if (!wanted.test(workload.name)) {
                     continue;
                 }
@@ -97,8 +98,46 @@ final class Throughput {
                 chart.put(workload.name, new double[] {best, rates[3]});
             }
         }
-        if (chart.size() == workloads.size()) {
+        if (chart.size() == HEADLINE.size()) {
             Report.chart(chart, Path.of("benchmark/target/benchmark.svg"));
+        }
+    }
+
+    /** The headline's workloads on another build of PyBridge, and on this one. */
+    void against(Path baseline) throws IOException, InterruptedException {
+        Report.header(
+                "Against " + baseline.getFileName() + ", in thousands of input rows a second",
+                "workload",
+                "baseline",
+                "this build",
+                "ratio");
+        try (Engine before = new Engine(baseline, 2);
+                Engine now = new Engine(true, 2)) {
+            warmUp(before, now);
+            for (Workload workload : HEADLINE) {
+                if (wanted.test(workload.name)) {
+                    double[] rates =
+                            inTurn(
+                                    ROUNDS,
+                                    List.of(
+                                            () -> rate(before, workload, Map.of()),
+                                            () -> rate(now, workload, Map.of())));
+                    Report.row(
+                            workload.name,
+                            rates[0] / 1e3,
+                            rates[1] / 1e3,
+                            Report.ratio(rates[1] / rates[0]));
+                }
+            }
+        }
+    }
+
+    /** Too short for its figures to mean anything. */
+    void smoke() throws IOException {
+        Report.header("Smoke run", "workload", "stock, tuned", "PyBridge", "ratio");
+        try (Engine stock = new Engine(false, 1);
+                Engine bridge = new Engine(true, 1)) {
+            compare(Workloads.SPLIT.name, Workloads.SPLIT, stock, bridge, Map.of());
         }
     }
 
