@@ -145,6 +145,19 @@
     </dependency>
     <dependency>
       <groupId>dev.pybridge</groupId>
+      <artifactId>pybridge-benchmark</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <type>pom</type>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.pybridge</groupId>
       <artifactId>pybridge-example</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
@@ -202,6 +215,9 @@
           <!-- The quick compiler alone leaves the cores to the workers. -->
           <argLine>${flink.jvm.options} -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Dfile.encoding=UTF-8</argLine>
           <classesDirectory>${project.build.testOutputDirectory}</classesDirectory>
+          <environmentVariables>
+            <IT_VARIABLE>inherited</IT_VARIABLE>
+          </environmentVariables>
           <systemPropertyVariables>
             <it.flink.version>${it.flink.version}</it.flink.version>
             <junit.jupiter.execution.timeout.default>10 m</junit.jupiter.execution.timeout.default>

@@ -1,6 +1,7 @@
 """An ordinary PyFlink program, which prints the result of each feature that it uses."""
 
 import sys
+from decimal import Decimal
 
 import beside
 import pandas as pd
@@ -45,6 +46,18 @@ print(
     list(tables.execute_sql("SELECT distinct_count(n / 20) FROM doubled").collect())[-1][0],
     flush=True,
 )
+
+nested = tables.sql_query("SELECT n AS id, CAST(ROW(n, n) AS ROW<lat INT, lon INT>) AS place FROM (VALUES 1, 2) t(n)")
+columns = udf(
+    lambda rows: pd.DataFrame([" ".join(rows.columns)] * len(rows)), None, "ROW<s STRING>", func_type="pandas"
+)
+print("nested", list(next(nested.map(columns).execute().collect())), flush=True)
+unbounded = udf(lambda n: "hello", result_type="VARCHAR")
+print("unbounded", list(next(numbers.select(unbounded(col("n"))).execute().collect())), flush=True)
+
+if hasattr(tables, "register_function"):
+    tables.register_function("price", udf(lambda n: Decimal("12.34"), result_type=DataTypes.DECIMAL(10, 2)))
+    print("legacy", [f"{next(tables.execute_sql(f'SELECT price(n) FROM {numbers}').collect())[0]:.6}"[:5]], flush=True)
 
 if hasattr(pyflink.table, "AsyncScalarFunction"):
 

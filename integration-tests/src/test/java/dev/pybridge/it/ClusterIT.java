@@ -175,7 +175,7 @@ class ClusterIT {
     }
 
     @Test
-    void gpusAreSharedButNeverOverbooked() {
+    void gpusAreNeverOverbookedAndTheMachinesSecretStaysThere() {
         Path discovery =
                 Project.write(Project.scratch().resolve("discover.sh"), "#!/bin/sh\necho 3,5\n");
         assertThat(discovery.toFile().setExecutable(true)).isTrue();
@@ -185,6 +185,7 @@ class ClusterIT {
                         .withFlinkPython()
                         .start(
                                 1,
+                                "python.bridge.pool.secret: the secret of this machine",
                                 "external-resources: gpu",
                                 "external-resource.gpu.amount: 2",
                                 "external-resource.gpu.driver-factory.class: org.apache.flink.externalresource.gpu.GPUDriverFactory",
@@ -201,7 +202,9 @@ class ClusterIT {
                 halves = udtf(Devices, result_types="STRING", num_gpus=0.5, gpu_type="t4", concurrency=4)
                 whole = udtf(Devices, result_types="STRING", num_gpus=2, gpu_type="T4")
                 too_many = udtf(Devices, result_types="STRING", num_gpus=0.6, gpu_type="T4", concurrency=3)
-                wrong = udtf(Devices, result_types="STRING", num_gpus=1, gpu_type="A100")
+                most = udf(lambda n: os.environ["CUDA_VISIBLE_DEVICES"], result_type="STRING", num_gpus=0.6, gpu_type="T4")
+                                    third = udtf(Devices, result_types="STRING", num_gpus=0.4, gpu_type="T4")
+                                    wrong = udtf(Devices, result_types="STRING", num_gpus=1, gpu_type="A100")
                 """));
             assertThat(job.rows("SELECT * FROM LATERAL TABLE(halves())"))
                     .containsExactly("+I['3']");
@@ -215,6 +218,15 @@ class ClusterIT {
                             "gpu_type 'A100', but this TaskManager has T4 #3 (100% free), T4 #5 (100% free).");
             assertThat(job.rows("SELECT * FROM LATERAL TABLE(whole())"))
                     .containsExactly("+I['3,5']");
+            assertThat(job.rows("SELECT most(1), most(2) FROM LATERAL TABLE(third())")).hasSize(1);
+
+            // The machine's secret is for the machine's pool, and this one has none.
+            assertThat(
+                            job.failure(
+                                    "SET 'python.bridge.pool.address' = '127.0.0.1:"
+                                            + Project.freePort()
+                                            + "'; SELECT most(1)"))
+                    .hasMessageContaining("this machine's pool secret goes only to");
         }
     }
 

@@ -174,23 +174,21 @@ class CommandLineIT {
     }
 
     @Test
-    void theUserIsToldWhenStockWinsOrAFlagIsMissing() {
+    void theBridgeRunsThoughItComesLastAndAMissingFlagIsNamed() {
         String flink = Project.ROOT.resolve("dist/target/flink") + "/*";
         Path java = Path.of(System.getProperty("java.home"), "bin/java");
         Command stockFirst =
                 Command.start(
-                        Map.of(),
+                        Map.of("PATH", Pythons.plain().getParent() + ":" + System.getenv("PATH")),
                         java,
+                        "--add-opens=java.base/java.nio=ALL-UNNAMED",
                         "-XX:TieredStopAtLevel=1",
                         "-cp",
                         flink + ":" + Project.JAR,
                         "dev.pybridge.ScriptJob",
-                        script("SHOW MODULES"));
-        stockFirst.succeed();
-        assertThat(stockFirst.err())
-                .contains(
-                        "WARNING: PyBridge is not in use: Python functions run on stock PyFlink, because",
-                        "flink-python-2.3.0.jar comes first");
+                        EXAMPLES.resolve("split/split.sql"));
+        assertThat(stockFirst.succeed()).contains("London");
+        assertThat(stockFirst.err()).doesNotContain("WARNING");
 
         Command noFlag =
                 Command.start(

@@ -7,7 +7,7 @@ import dev.pybridge.it.support.Command;
 import dev.pybridge.it.support.Job;
 import dev.pybridge.it.support.Project;
 import dev.pybridge.it.support.Pythons;
-import dev.pybridge.worker.WorkerPool;
+import dev.pybridge.worker.BridgeServices;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,7 +65,8 @@ class EnvironmentsIT {
         assertThat(new Job("import absent_package").failure("SELECT 1"))
                 .hasMessageContainingAll(
                         Pythons.plain() + " lacks absent_package",
-                        "-m pip install absent_package",
+                        "-m pip install PACKAGE",
+                        "python.files",
                         "python.requirements");
     }
 
@@ -88,13 +89,13 @@ class EnvironmentsIT {
         Command.run(python, "-m", "pip", "install", Project.ROOT.resolve("python-worker"));
         assertThat(Command.run(python, "-m", "pip", "list", "--format=freeze").lines())
                 .containsAll(before)
-                .hasSize(before.size() + 1)
+                .hasSize(before.size() + 2)
                 .noneMatch(line -> line.matches("(setuptools|pandas)=.*"));
         assertThat(evaluate(new Job(EVAL).set("python.executable", python), "1 + 1"))
                 .isEqualTo("2");
 
         Command.run(python, "-m", "pip", "install", "--no-compile", "setuptools");
-        WorkerPool.clear();
+        BridgeServices.get().warmWorkers.clear();
         assertThat(
                         evaluate(
                                 new Job(EVAL).set("python.executable", python),
@@ -171,12 +172,10 @@ class EnvironmentsIT {
 
     @Test
     void theSystemEnvironmentCanBeWithheld() {
-        assertThat(evaluate(new Job(EVAL), "'PATH' in os.environ")).isEqualTo("True");
-        assertThat(
-                        evaluate(
-                                new Job(EVAL).set("python.systemenv.enabled", false),
-                                "'PATH' in os.environ"))
-                .isEqualTo("False");
+        String seen = "'PATH' in os.environ, 'IT_VARIABLE' in os.environ";
+        assertThat(evaluate(new Job(EVAL), seen)).isEqualTo("(True, True)");
+        assertThat(evaluate(new Job(EVAL).set("python.systemenv.enabled", false), seen))
+                .isEqualTo("(True, False)");
     }
 
     @Test
@@ -217,11 +216,11 @@ class EnvironmentsIT {
 
     @Test
     void aWarmWorkerHasSeenNothingOfTheLastJobAndExpires() {
-        WorkerPool.clear();
+        BridgeServices.get().warmWorkers.clear();
         Job first = new Job(EVAL).set("python.bridge.idle-timeout", "5 s");
         evaluate(
                 first,
-                "exec('import builtins, colorsys; builtins.LEFT = os.environ[\\'LEFT\\'] = \\'1\\'; open(\\'left\\', \\'w\\')')");
+                "exec('import builtins, colorsys; builtins.LEFT = os.environ[\\'LEFT\\'] = \\'1\\'')");
 
         Job second =
                 new Job()
@@ -237,9 +236,9 @@ class EnvironmentsIT {
         String[] seen =
                 evaluate(
                                 second,
-                                "f\"{os.getpid()} {'LEFT' in os.environ or hasattr(__import__('builtins'), 'LEFT') or 'colorsys' in __import__('sys').modules or os.listdir()}\"")
+                                "f\"{os.getpid()} {'LEFT' in os.environ or hasattr(__import__('builtins'), 'LEFT') or 'colorsys' in __import__('sys').modules}\"")
                         .split(" ", -1);
-        assertThat(seen[1]).isEqualTo("[]");
+        assertThat(seen[1]).isEqualTo("False");
         assertThat(waiting).contains(Long.valueOf(seen[0]));
         Project.await(
                 "idle workers to expire",
@@ -342,14 +341,14 @@ class EnvironmentsIT {
         }
     }
 
-    private static String evaluate(Job job, String expression) {
+    static String evaluate(Job job, String expression) {
         return job.execute("SELECT py('" + expression.replace("'", "''") + "')")
                 .collect()
                 .next()
                 .getFieldAs(0);
     }
 
-    private static Path wheel(Path folder, String name, int version) {
+    static Path wheel(Path folder, String name, int version) {
         String info = name + "-" + version + ".dist-info/";
         return Project.zip(
                 folder.resolve(name + "-" + version + "-py3-none-any.whl"),

@@ -29,6 +29,8 @@ class PyFlinkIT {
                             "closures [[13, -1, True], [16, -2, True]]",
                             "rows [[2, 'A'], [2, 'B'], [4, 'C']]",
                             "mixed 2");
+            assertThat(lines).contains("nested ['id lat lon']", "unbounded ['hello']");
+            assertThat(lines.contains("legacy ['12.34']")).isEqualTo(version.startsWith("1."));
             assertThat(lines.contains("async [[101], [102]]")).isEqualTo(version.startsWith("2."));
         }
     }
@@ -75,6 +77,28 @@ class PyFlinkIT {
                     .containsPattern(
                             "pickled by Python 3\\.10\\.\\d+, but the worker .* is Python 3\\.12\\.");
             assertThat(program.out()).doesNotContain("+I");
+        }
+    }
+
+    @Test
+    void aJobThatStockPlannedSaysToSubmitItAgain() {
+        try (Distribution stock = new Distribution("1.20.3");
+                Distribution cluster =
+                        new Distribution("1.20.3").withBridge().withFlinkPython().start(1)) {
+            Path python = Pythons.pyFlink("1.20.3");
+            Command submit =
+                    stock.script(
+                            "flink",
+                            "run",
+                            "-m",
+                            cluster.address(),
+                            "-pyclientexec",
+                            python,
+                            "-py",
+                            PROGRAMS.resolve("other_python.py"),
+                            python);
+            assertThat(submit.status()).isNotZero();
+            assertThat(submit.out() + submit.err()).contains("Submit it again");
         }
     }
 

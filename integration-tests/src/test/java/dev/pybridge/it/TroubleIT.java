@@ -8,7 +8,7 @@ import dev.pybridge.it.support.Job;
 import dev.pybridge.it.support.Log;
 import dev.pybridge.it.support.Metrics;
 import dev.pybridge.it.support.Project;
-import dev.pybridge.worker.WorkerPool;
+import dev.pybridge.worker.BridgeServices;
 import java.io.File;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -87,7 +87,7 @@ class TroubleIT {
         Project.await("the stack", 20, () -> log.text().contains("line 8 in stuck"));
         assertThat(log.text())
                 .contains(
-                        "WARN dev.pybridge.worker.Lease Python function 'stuck' has made no progress for 3 s");
+                        "WARN dev.pybridge.worker.WorkerGroup Python function 'stuck' has made no progress for 3 s");
         Job.cancel(client);
         Project.await("the worker to go", 5, () -> !Project.isRunning(pid));
 
@@ -224,7 +224,7 @@ class TroubleIT {
         assertThat(Project.read(job.folder().resolve("pids")).lines().map(Long::valueOf))
                 .hasSize(51)
                 .noneMatch(pid -> ProcessHandle.of(pid).isPresent());
-        WorkerPool.clear();
+        BridgeServices.get().warmWorkers.clear();
         Project.await(
                 "no worker to be left",
                 10,

@@ -21,7 +21,7 @@ class WorkerIT {
         return Stream.of(
                 Named.of("the default Python", Pythons::plain),
                 Named.of("3.9 with the oldest packages", Pythons::oldest),
-                Named.of("3.13 with the newest", () -> Pythons.locked("3.13")));
+                Named.of("3.14 with the newest", () -> Pythons.locked("3.14")));
     }
 
     static Stream<Named<Supplier<Path>>> withPyFlinksPins() {

@@ -106,6 +106,10 @@ public final class Distribution implements AutoCloseable {
                 .anyMatch(log -> Project.read(log.toPath()).contains("dev.pybridge.shaded"));
     }
 
+    public String address() {
+        return "localhost:" + restPort;
+    }
+
     /** Points a job of the test's own JVM at this cluster. */
     public Job remote(Job job) {
         return job.set("execution.target", "remote")

@@ -2,6 +2,7 @@ package dev.pybridge.it.support;
 
 import dev.pybridge.common.PythonException;
 import dev.pybridge.environment.Interpreter;
+import dev.pybridge.environment.Interpreters;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -20,7 +21,7 @@ public final class Pythons {
      * one.
      */
     public static Path plain() {
-        return locked(System.getProperty("it.python", "3\\.(9|1[0-3])"));
+        return locked(System.getProperty("it.python", "3\\.(9|1[0-4])"));
     }
 
     public static Path locked(String version) {
@@ -72,10 +73,10 @@ public final class Pythons {
                     Predicate<Interpreter> matches =
                             python -> python.version().matches(pattern + "\\..*");
                     try {
-                        return Interpreter.locate("python3")
+                        return Interpreters.locate("python3")
                                 .flatMap(Interpreter::probe)
                                 .filter(matches)
-                                .orElseGet(() -> Interpreter.find(matches, pattern));
+                                .orElseGet(() -> new Interpreters().find(matches, pattern));
                     } catch (PythonException e) {
                         Project.require(false, "Python " + pattern);
                         throw e;

@@ -1,0 +1,1 @@
+SELECT k || CAST(window_start AS STRING), total(n) FROM TABLE(TUMBLE(TABLE events, DESCRIPTOR(t), INTERVAL '10' SECOND)) GROUP BY k, window_start, window_end;
