@@ -78,6 +78,8 @@
           <version>3.16.0</version>
           <configuration>
             <proc>none</proc>
+            <!-- Jackson reads a message by the names of its constructor's parameters. -->
+            <parameters>true</parameters>
           </configuration>
         </plugin>
         <plugin>
