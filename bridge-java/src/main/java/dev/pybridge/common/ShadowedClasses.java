@@ -16,8 +16,11 @@ import org.slf4j.LoggerFactory;
  */
 public final class ShadowedClasses {
     private static final String OPERATORS = "org.apache.flink.table.runtime.operators.python.";
+    private static final String PLANNER_SOURCE =
+            "org.apache.flink.table.factories.PlannerFactoryUtil";
     private static final List<String> NAMES =
             List.of(
+                    PLANNER_SOURCE,
                     "org.apache.flink.client.python.PythonFunctionFactory",
                     OPERATORS + "scalar.PythonScalarFunctionOperator",
                     OPERATORS + "scalar.EmbeddedPythonScalarFunctionOperator",
@@ -55,10 +58,11 @@ public final class ShadowedClasses {
         if (LOADER.getResource(file).toString().startsWith(ownJar) && !inParent(file)) {
             return;
         }
-        // A class can be defined beside another of its package.
+        // A class can be defined beside another of its package. Operators are loaded by name in the
+        // job's class loader, but the planner's source is linked from Flink's own.
+        String beside = name.equals(PLANNER_SOURCE) ? ".TableFactoryUtil" : ".package-info";
         Class<?> neighbour =
-                Class.forName(
-                        name.substring(0, name.lastIndexOf('.')) + ".package-info", false, LOADER);
+                Class.forName(name.substring(0, name.lastIndexOf('.')) + beside, false, LOADER);
         try (InputStream ours = URI.create(ownJar + file).toURL().openStream()) {
             MethodHandles.privateLookupIn(neighbour, MethodHandles.lookup())
                     .defineClass(ours.readAllBytes());

@@ -5,8 +5,13 @@ import org.apache.flink.table.functions.python.PythonFunction;
 import org.apache.flink.table.functions.python.PythonFunctionKind;
 
 /** One of our function classes. Flink has a base class for each kind, so they cannot share one. */
-interface BridgeFunction extends PythonFunction {
+public interface BridgeFunction extends PythonFunction {
     Definition definition();
+
+    /** Whether a failed call gives a result in place of failing the job. */
+    default boolean hasErrorPolicy() {
+        return false;
+    }
 
     @Override
     default byte[] getSerializedPythonFunction() {
