@@ -1,4 +1,6 @@
 package dev.pybridge.operator;
+import java.io.IOException;
+import org.apache.flink.pybridge.SerializedDefinition;
 
 import dev.pybridge.arrow.Columns;
 import java.util.List;
@@ -35,6 +37,11 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
 
     StatelessOperator(StatelessCalls calls) {
         this.calls = calls;
+    }
+
+    /** A JobManager of Flink 2 reads the client's operators, and writes them again for the tasks. */
+    private Object writeReplace() throws IOException {
+        return new SerializedDefinition(calls);
     }
 
     @Override

@@ -203,8 +203,8 @@ class ClusterIT {
                 whole = udtf(Devices, result_types="STRING", num_gpus=2, gpu_type="T4")
                 too_many = udtf(Devices, result_types="STRING", num_gpus=0.6, gpu_type="T4", concurrency=3)
                 most = udf(lambda n: os.environ["CUDA_VISIBLE_DEVICES"], result_type="STRING", num_gpus=0.6, gpu_type="T4")
-                                    third = udtf(Devices, result_types="STRING", num_gpus=0.4, gpu_type="T4")
-                                    wrong = udtf(Devices, result_types="STRING", num_gpus=1, gpu_type="A100")
+                third = udtf(Devices, result_types="STRING", num_gpus=0.4, gpu_type="T4")
+                wrong = udtf(Devices, result_types="STRING", num_gpus=1, gpu_type="A100")
                 """));
             assertThat(job.rows("SELECT * FROM LATERAL TABLE(halves())"))
                     .containsExactly("+I['3']");
