@@ -5,6 +5,7 @@ Until the import path is settled, only the standard library may be imported, and
 
 from __future__ import annotations
 
+import atexit
 import faulthandler
 import gc
 import importlib.util
@@ -42,6 +43,8 @@ def main() -> None:
 
     from pybridge.worker import process
 
+    # The first handler to be registered is the last to run.
+    atexit.register(process.flush_files)
     with process.starting_grpc():
         gc.disable()  # Imports leave little garbage.
         from pybridge.worker.harness import Harness

@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import fcntl
 import gc
+import io
 import os
 import signal
 import sys
@@ -43,6 +44,14 @@ def die_with_launcher() -> None:
     with contextlib.suppress(BlockingIOError):
         if not os.read(lifeline, 1):
             sys.exit(0)
+
+
+def flush_files() -> None:
+    """Python finalizes the layers of a file in any order if a cycle holds it, and then loses what is buffered."""
+    for each in gc.get_objects():
+        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(ValueError):  # It is closed.
+                each.flush()
 
 
 def prepare_orderly_exit() -> None:

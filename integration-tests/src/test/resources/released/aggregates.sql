@@ -1,10 +1,10 @@
--- Each kind of Python aggregate that SQL has.
+-- Each kind of Python aggregate that SQL has. Stock PyFlink cannot run a built-in beside one that retracts.
 SELECT k, total(n) FROM events GROUP BY k;
 SELECT k, variety(s) || ' ' || listed(n) FROM events GROUP BY k;
 SELECT k, total(DISTINCT n) * 1000 + total(n) FILTER (WHERE s > 'a') FROM events GROUP BY k;
 SELECT k, CONCAT_WS(' ', variety(s), CAST(COUNT(*) + SUM(n) + AVG(n) + COUNT(DISTINCT n) AS STRING), MIN(s), MAX(s), FIRST_VALUE(s), LAST_VALUE(s), LISTAGG(s)) FROM events GROUP BY k;
-SELECT 'all', total(m) * 1000000 + MAX(m) * 10000 + MIN(m) * 100 + SUM(m) FROM (SELECT SUM(n) AS m FROM events GROUP BY k, s);
-SELECT 'all', total(DISTINCT m) FROM (SELECT SUM(n) AS m FROM events GROUP BY k, s);
+SELECT k, total(m) FROM (SELECT k, SUM(n) AS m FROM events GROUP BY k, s) GROUP BY k;
+SELECT k, total(DISTINCT m) FROM (SELECT k, SUM(n) AS m FROM events GROUP BY k, s) GROUP BY k;
 SELECT k || CAST(TUMBLE_START(t, INTERVAL '10' SECOND) AS STRING), variety(s) || CAST(total(n) + COUNT(*) AS STRING) FROM events GROUP BY k, TUMBLE(t, INTERVAL '10' SECOND);
 SELECT k || CAST(HOP_START(t, INTERVAL '5' SECOND, INTERVAL '10' SECOND) AS STRING), total(n) FROM events GROUP BY k, HOP(t, INTERVAL '5' SECOND, INTERVAL '10' SECOND);
 SELECT k || CAST(SESSION_START(t, INTERVAL '3' SECOND) AS STRING), total(n) * 100 + COUNT(*) FROM events GROUP BY k, SESSION(t, INTERVAL '3' SECOND);

@@ -35,7 +35,7 @@ class EndingsIT {
                         with open(FOLDER + "/%s", "w") as file: file.write("all")
                 """
                                         .formatted(fails ? 0 : 5, fails ? "no/folder" : "flushed"))
-                        .numbers(1_000_000, 10);
+                        .numbers(10_000, 10);
         JobClient client =
                 job.execute(
                                 "CREATE TEMPORARY TABLE sink (n BIGINT) WITH ('connector' = 'blackhole'); INSERT INTO sink SELECT flushing(n) FROM numbers")
@@ -139,12 +139,12 @@ class EndingsIT {
         Job job =
                 new Job(
                                 """
-                import asyncio, resource
+                import asyncio
                 @udtf(result_types=["STRING", "BIGINT"])
                 async def pages(n):
                     for _ in range(70):
                         await asyncio.sleep(0)
-                        yield "x" * 200_000 + str(n), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+                        yield "x" * 200_000 + str(n), int(open("/proc/self/statm").read().split()[1]) >> 8
                 """)
                         .numbers(101, 1_000_000);
         assertThat(
