@@ -47,7 +47,7 @@ print(
     flush=True,
 )
 
-nested = tables.sql_query("SELECT n AS id, CAST(ROW(n, n) AS ROW<lat INT, lon INT>) AS place FROM (VALUES 1, 2) t(n)")
+nested = tables.sql_query("SELECT id, CAST(ROW(id, id) AS ROW<lat INT, lon INT>) AS place FROM (VALUES 1, 2) t(id)")
 columns = udf(
     lambda rows: pd.DataFrame([" ".join(rows.columns)] * len(rows)), None, "ROW<s STRING>", func_type="pandas"
 )

@@ -29,7 +29,7 @@ class PyFlinkIT {
                             "closures [[13, -1, True], [16, -2, True]]",
                             "rows [[2, 'A'], [2, 'B'], [4, 'C']]",
                             "mixed 2");
-            assertThat(lines).contains("nested ['n lat lon']", "unbounded ['hello']");
+            assertThat(lines).contains("nested ['id lat lon']", "unbounded ['hello']");
             assertThat(lines.contains("legacy ['12.34']")).isEqualTo(version.startsWith("1."));
             assertThat(lines.contains("async [[101], [102]]")).isEqualTo(version.startsWith("2."));
         }
