@@ -17,12 +17,16 @@ T = TypeVar("T")
 
 
 class Requirements(NamedTuple):
-    file: str
+    file: Optional[str] = None
     wheels: Optional[str] = None
     cache: Optional[str] = None
     # Where pip runs, and a digest of the files there that the requirements name.
     directory: Optional[str] = None
     directory_digest: Optional[str] = None
+    # What each function or package declares.
+    declared: Optional[dict[str, list[str]]] = None
+    # Where those are found, in place of an index.
+    find_links: Optional[str] = None
 
 
 class Launch(NamedTuple):
@@ -69,6 +73,8 @@ class Source(NamedTuple):
     module_text: Optional[str] = None
     inline: Optional[InlineSource] = None
     pickle: Optional[str] = None
+    # The libraries that it declares. They are installed by way of the Launch.
+    requirements: Optional[list[str]] = None
 
 
 class Argument(NamedTuple):

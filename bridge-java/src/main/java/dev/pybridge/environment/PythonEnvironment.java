@@ -255,7 +255,9 @@ public final class PythonEnvironment implements AutoCloseable {
                 dependencies.requirements.size() > 1 ? base.resolve("wheels").toString() : null,
                 config.get(BridgeOptions.CACHE_DIR),
                 named.isEmpty() ? null : inHome(JobFiles.WORK),
-                named.isEmpty() ? null : digestOf(named));
+                named.isEmpty() ? null : digestOf(named),
+                null,
+                null);
     }
 
     private String inHome(String path) {

@@ -19,6 +19,11 @@ public interface BridgeFunction extends PythonFunction {
     }
 
     @Override
+    default boolean takesRowAsInput() {
+        return definition().takesRow;
+    }
+
+    @Override
     default PythonEnv getPythonEnv() {
         return new PythonEnv(PythonEnv.ExecType.PROCESS);
     }

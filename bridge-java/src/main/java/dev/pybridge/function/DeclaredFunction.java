@@ -111,7 +111,8 @@ public final class DeclaredFunction {
                                         description.source,
                                         description.options,
                                         description.isAsync,
-                                        embedded)));
+                                        embedded)),
+                        false);
         if (description.kind.equals("table")) {
             return new BridgeTableFunction(definition);
         }

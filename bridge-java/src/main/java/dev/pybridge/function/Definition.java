@@ -22,11 +22,16 @@ final class Definition implements Serializable {
     final byte[] payload;
     final PythonFunctionKind calling;
     final boolean isDeterministic;
+
+    /** Whether the arguments reach it as one row, as in PyFlink's {@code map}. */
+    final boolean takesRow;
+
     private final List<String> parameters;
     @Nullable private final List<DataType> inputs;
     private final DataType result;
 
-    Definition(Description description, byte[] payload) {
+    Definition(Description description, byte[] payload, boolean takesRow) {
+        this.takesRow = takesRow;
         this.name = description.name;
         this.payload = payload;
         this.calling =

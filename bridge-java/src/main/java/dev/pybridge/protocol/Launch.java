@@ -13,7 +13,7 @@ import javax.annotation.Nullable;
 public final class Launch {
     /** What pip installs before the worker imports anything. */
     public static final class Requirements {
-        public final String file;
+        @Nullable public final String file;
         @Nullable public final String wheels;
         @Nullable public final String cache;
 
@@ -22,17 +22,27 @@ public final class Launch {
 
         @Nullable public final String directoryDigest;
 
+        /** What each function or package declares. */
+        @Nullable public final Map<String, List<String>> declared;
+
+        /** Where those are found, in place of an index. */
+        @Nullable public final String findLinks;
+
         public Requirements(
                 String file,
                 String wheels,
                 String cache,
                 String directory,
-                String directoryDigest) {
+                String directoryDigest,
+                Map<String, List<String>> declared,
+                String findLinks) {
             this.file = file;
             this.wheels = wheels;
             this.cache = cache;
             this.directory = directory;
             this.directoryDigest = directoryDigest;
+            this.declared = declared;
+            this.findLinks = findLinks;
         }
     }
 

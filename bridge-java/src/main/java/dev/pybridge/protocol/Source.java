@@ -2,6 +2,7 @@ package dev.pybridge.protocol;
 
 import java.io.Serializable;
 import java.util.Base64;
+import java.util.List;
 import javax.annotation.Nullable;
 
 /** Where a function's code is: in a module, in a statement, or in a pickle. */
@@ -36,24 +37,38 @@ public final class Source implements Serializable {
     /** In Base64. */
     @Nullable public final String pickle;
 
+    /** The libraries that it declares, as pip's requirements. Null for none. */
+    @Nullable public final List<String> requirements;
+
     public Source(
-            String module, String attribute, String moduleText, Inline inline, String pickle) {
+            String module,
+            String attribute,
+            String moduleText,
+            Inline inline,
+            String pickle,
+            List<String> requirements) {
         this.module = module;
         this.attribute = attribute;
         this.moduleText = moduleText;
         this.inline = inline;
         this.pickle = pickle;
+        this.requirements =
+                requirements == null || requirements.isEmpty() ? null : List.copyOf(requirements);
+    }
+
+    public Source requiring(List<String> libraries) {
+        return new Source(module, attribute, moduleText, inline, pickle, libraries);
     }
 
     public static Source inModule(String module, String attribute) {
-        return new Source(module, attribute, null, null, null);
+        return new Source(module, attribute, null, null, null, null);
     }
 
     public static Source of(Inline inline) {
-        return new Source(null, null, null, inline, null);
+        return new Source(null, null, null, inline, null, null);
     }
 
     public static Source pickled(byte[] pickle) {
-        return new Source(null, null, null, null, Base64.getEncoder().encodeToString(pickle));
+        return new Source(null, null, null, null, Base64.getEncoder().encodeToString(pickle), null);
     }
 }
