@@ -13,7 +13,7 @@ import sys
 from pybridge.worker.requirements import Requirements, installed
 sys.path[:0] = installed(Requirements(*sys.argv[1:])).path
 import os, tiny
-print(tiny.VERSION, os.stat(tiny.__file__).st_ino)
+print(tiny.VERSION, os.stat(tiny.__file__).st_ino, file=sys.stderr)
 """
 
 
@@ -30,11 +30,11 @@ def job(tmp_path):
 
 
 def start(job):
-    return subprocess.Popen([sys.executable, "-c", USE, *job], cwd=SOURCE, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen([sys.executable, "-c", USE, *job], cwd=SOURCE, stderr=subprocess.PIPE, text=True)
 
 
 def test_concurrent_starts_share_one_installation(job):
-    outputs = {process.communicate()[0] for process in [start(job) for _ in range(3)]}
+    outputs = {process.communicate()[1] for process in [start(job) for _ in range(3)]}
     assert len(outputs) == 1
     assert outputs.pop().startswith("1 ")
 
@@ -42,20 +42,20 @@ def test_concurrent_starts_share_one_installation(job):
 def test_an_interrupted_installation_is_redone_and_old_entries_go(job, tmp_path):
     cache = tmp_path / "cache"
     cache.mkdir(mode=0o700)
-    partial = cache / (requirements._digest(tmp_path / "requirements.txt", job[1]) + ".partial")
+    partial = cache / (requirements._digest(requirements.Requirements(*job)) + ".partial")
     (partial / "lib/python3/site-packages").mkdir(parents=True)
     (partial / "lib/python3/site-packages/tiny.py").write_text("VERSION = 'half written'")
-    for age in range(12):
+    for age in range(20):
         (cache / f"old{age}").mkdir()
         (cache / f"old{age}.use").touch()
         os.utime(cache / f"old{age}", (0, 1000 - age))
-    in_use = requirements._lock(cache / "old11.use", requirements.fcntl.LOCK_SH)
+    in_use = requirements._lock(cache / "old19.use", requirements.fcntl.LOCK_SH)
 
-    assert start(job).communicate()[0].startswith("1 ")
+    assert start(job).communicate()[1].startswith("1 ")
 
     os.close(in_use)
     kept = {path.name for path in cache.glob("old*") if path.is_dir()}
-    assert kept == {f"old{age}" for age in (*range(requirements.MAX_ENTRIES - 1), 11)}
+    assert kept == {f"old{age}" for age in (*range(requirements.MAX_ENTRIES - 1), 19)}
     assert not partial.exists()
 
 
@@ -64,3 +64,21 @@ def test_a_cache_that_others_can_open_is_refused(job, tmp_path):
     (tmp_path / "cache").chmod(0o755)
     with pytest.raises(requirements.InstallError, match="only its user can open"):
         requirements.installed(requirements.Requirements(*job))
+
+
+@pytest.mark.parametrize(
+    ("requirement", "is_present"),
+    [
+        ("Big_One>=1", True),
+        ("big-one==2", False),
+        ("big-one[more]", False),
+        ("needy", False),
+        ("big-one @ https://example.org/big_one.whl", False),
+        ("absent; python_version < '3'", True),
+    ],
+)
+def test_what_is_present_with_its_own_requirements(tmp_path, requirement, is_present):
+    for name, needs in {"big_one": "absent; extra == 'more'", "needy": "big-one>1"}.items():
+        (tmp_path / f"{name}-1.0.dist-info").mkdir()
+        (tmp_path / f"{name}-1.0.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1.0\nRequires-Dist: {needs}")
+    assert requirements.are_present([requirement], [str(tmp_path)]) == is_present

@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypedDict, Union, overload
 
+import pybridge.program as program
 from pybridge.context import FunctionContext
-from pybridge.datatypes import DataType
+from pybridge.datatypes import DataType, DataTypes, Field
 from pybridge.functions import UserDefinedFunction
-from pybridge.handlers import entry_point, instantiated, is_async, may_be_async, name_of
+from pybridge.handlers import entry_point, instantiated, is_async, may_be_async, name_of, parameter_names
 from pybridge.options import Options
 from pybridge.typeparser import Signature, TypeLike, from_pyflink
+from pybridge.worker.protocol import Description, Source
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -44,6 +46,7 @@ class DeclaredFunction:
     options: Options = field(default_factory=Options)
     # PyFlink shows the columns of a DataTypes.ROW to SQL as f0, f1, ..., and queries rely on that.
     hides_column_names: bool = False
+    _next_call_takes_row: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not callable(self.handler) and not hasattr(self.handler, "eval"):
@@ -69,7 +72,12 @@ class DeclaredFunction:
         return bool(instantiated(self.handler).is_deterministic())
 
     def __call__(self, *args: Any) -> Any:
-        """Opens the function, calls it once, checks and converts the result as a job does, and closes it."""
+        """Opens the function, calls it once, checks and converts the result as a job does, and closes it.
+
+        With an expression of PyFlink's Table API among the arguments, it gives the expression of that call.
+        """
+        if any(map(program.is_expression, args)):
+            return program.call(self, *args)
         with self.opened() as call:
             return call(*args)
 
@@ -81,6 +89,37 @@ class DeclaredFunction:
 
         signature = Signature(self.is_table, self.input_types, self.result_type)
         return opened(self.name, self.handler, signature, self.options, context or FunctionContext(), zone)
+
+    def alias(self, *names: str) -> Any:
+        """For PyFlink's ``join_lateral`` and ``flat_map``: the call with a whole row, and the names of its results."""
+        return self._set_takes_row_as_input()(program.all_columns()).alias(*names)
+
+    def _set_takes_row_as_input(self) -> DeclaredFunction:
+        """PyFlink's ``map`` and ``flat_map`` call this, and then the function."""
+        self._next_call_takes_row = True
+        return self
+
+    def _java_user_defined_function(self) -> Any:
+        """PyFlink calls this wherever it is given a function."""
+        takes_row, self._next_call_takes_row = self._next_call_takes_row, False
+        return program.java_function(self._described(program.pickled(self.handler), self.name, self.name), takes_row)
+
+    def _described(self, source: Source, name: str, sql_name: str) -> Description:
+        result = self.result_type
+        if self.hides_column_names and isinstance(result, DataType):
+            result = DataTypes.ROW(Field(f"f{i}", child) for i, child in enumerate(result.children))
+        return Description(
+            name=name,
+            sql_name=sql_name,
+            kind="table" if self.is_table else "scalar",
+            source=source,
+            options=self.options,
+            is_async=self.is_async,
+            is_deterministic=self.is_deterministic(),
+            parameters=parameter_names(self.handler),
+            result_type=str(result),
+            input_types=None if self.input_types is None else list(map(str, self.input_types)),
+        )
 
 
 def _type(value: Any) -> TypeLike:

@@ -50,3 +50,17 @@ def signature_of(handler: Any, follow_wrapped: bool) -> inspect.Signature | None
         if parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:
             return signature.replace(parameters=parameters[1:])
     return signature
+
+
+def parameter_names(handler: Any) -> list[str]:
+    """Those of the outermost wrapper that names any."""
+    for follow_wrapped in (False, True):
+        signature = signature_of(handler, follow_wrapped)
+        names = [
+            ("*" if each.kind is each.VAR_POSITIONAL else "") + each.name
+            for each in (signature.parameters.values() if signature else ())
+            if each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD)
+        ]
+        if not (names and names[0].startswith("*")):
+            break
+    return names

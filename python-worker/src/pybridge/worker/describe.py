@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import pybridge.worker.pyflink_modules as pyflink_modules
-from pybridge.datatypes import DataType, DataTypes, Field
 from pybridge.declaration import DeclaredFunction, input_list
 from pybridge.errors import DeclarationError, blaming, install_advice
 from pybridge.handlers import entry_point, signature_of
@@ -120,7 +119,7 @@ def _inline(question: Question, source: Source, handler: Any) -> Description:
     target = entry_point(handler)
     if not is_table and (inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)):
         raise DeclarationError(f"the handler {function.name} yields rows, so declare RETURNS TABLE (...).")
-    return _declared(function, source, question.name, question.name)
+    return function._described(source, question.name, question.name)
 
 
 def _function(source: Source, value: Any) -> Description:
@@ -128,39 +127,7 @@ def _function(source: Source, value: Any) -> Description:
     if not isinstance(value, DeclaredFunction):
         return _aggregate(value, source, attribute)
     name = attribute if value.name in ("<lambda>", "partial", "eval") else value.name
-    return _declared(value, source, name, value.given_name or attribute)
-
-
-def _declared(function: DeclaredFunction, source: Source, name: str, sql_name: str) -> Description:
-    result = function.result_type
-    if function.hides_column_names and isinstance(result, DataType):
-        result = DataTypes.ROW(Field(f"f{i}", child) for i, child in enumerate(result.children))
-    return Description(
-        name=name,
-        sql_name=sql_name,
-        kind="table" if function.is_table else "scalar",
-        source=source,
-        options=function.options,
-        is_async=function.is_async,
-        is_deterministic=function.is_deterministic(),
-        parameters=_parameters(function.handler),
-        result_type=str(result),
-        input_types=None if function.input_types is None else list(map(str, function.input_types)),
-    )
-
-
-def _parameters(handler: Any) -> list[str]:
-    """Those of the outermost wrapper that names any."""
-    for follow_wrapped in (False, True):
-        signature = signature_of(handler, follow_wrapped)
-        names = [
-            ("*" if each.kind is each.VAR_POSITIONAL else "") + each.name
-            for each in (signature.parameters.values() if signature else ())
-            if each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD)
-        ]
-        if not (names and names[0].startswith("*")):
-            break
-    return names
+    return value._described(source, name, value.given_name or attribute)
 
 
 def _aggregate(wrapper: Any, source: Source, attribute: str) -> Description:

@@ -43,7 +43,8 @@ def _missing_module_advice(module: str) -> str:
         return install_advice(module)
     return (
         f"The interpreter {sys.executable} lacks {module}. If that is your own code, add it to python.files. "
-        f"If it is a library's, look up the package that has it. {how_to_install('PACKAGE')}"
+        f"If it is a library's, look up the package that has it. {how_to_install('PACKAGE')} "
+        "An inline function can name it in PACKAGES, and a package in its requirements.txt."
     )
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pybridge.errors import DeclarationError
+from pybridge.worker.discovery import declaring_modules
 from pybridge.worker.protocol import PathEntry
 
 # The worker cannot do without the copies that it has loaded.
@@ -69,6 +70,13 @@ def require_own_module(name: str, root: str = "") -> None:
     """For a module that holds functions."""
     for clashes in (_clashes.get("", {}), _clashes.get(root, {})):
         require_unambiguous(name.partition(".")[0], clashes, "it is in the module")
+
+
+def require_one_provider(name: str) -> None:
+    """Packages that were registered one by one may each declare functions in a module of this name."""
+    for root, clashes in _clashes.items():
+        if root and name.partition(".")[0] in clashes and name in declaring_modules(Path(root)):
+            require_own_module(name, root)
 
 
 def imported_names(module: ast.AST) -> Iterator[str]:

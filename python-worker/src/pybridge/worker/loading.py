@@ -16,7 +16,7 @@ from pybridge.declaration import DeclaredFunction
 from pybridge.errors import DeclarationError
 from pybridge.handlers import instantiated
 from pybridge.typeparser import TypeLike
-from pybridge.worker.importing import require_own_module
+from pybridge.worker.importing import require_one_provider, require_own_module
 from pybridge.worker.inline import inline_handler, remember_lines
 from pybridge.worker.protocol import Source
 
@@ -58,13 +58,14 @@ class Loader:
 
     def load(self, name: str, source: Source) -> Loaded:
         if source.pickle:
-            return Loaded(self._unpickle(b64decode(source.pickle)))
+            return Loaded(instantiated(self._unpickle(b64decode(source.pickle))))
         if source.inline:
             handler = inline_handler(name, source.inline, self._home)
             return Loaded(instantiated(handler.handler if isinstance(handler, DeclaredFunction) else handler))
         assert source.module and source.attribute
         if source.module_text is not None:
             _define_if_missing(source.module, source.module_text)
+        require_one_provider(source.module)
         function = import_function(source.module, source.attribute)
         if not isinstance(function, DeclaredFunction):
             raise DeclarationError(f"{source.module}.{source.attribute} is not a declared function on this machine.")

@@ -1,4 +1,4 @@
-"""Installs ``python.requirements`` once per machine, interpreter and content.
+"""Installs ``python.requirements`` and the libraries that functions declare, once per machine, interpreter and content.
 
 An entry of the cache is a folder that appears whole, by renaming. Beside it are two lock files: one that an
 installer holds alone, and one that all users of the entry share, which keeps it from being evicted.
@@ -10,17 +10,20 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import shlex
 import shutil
 import site
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
 from pybridge.worker.protocol import Requirements
+from pybridge.worker.versions import are_present
 
-MAX_ENTRIES = 8
+MAX_ENTRIES = 16
 _ATTEMPTS = 3
 _FILE_COUNT = "file-count"
 
@@ -35,19 +38,33 @@ class Installation(NamedTuple):
     path: list[str]
 
 
-def installed(requirements: Requirements, home: str = "") -> Installation:
-    """It stays in place while this process lives."""
+def installed(requirements: Requirements, home: str = "") -> Installation | None:
+    """It stays in place while this process lives. None if the interpreter has all that is needed."""
     file, wheels, directory = (
         each and os.path.join(home, each) for each in (requirements.file, requirements.wheels, requirements.directory)
     )
-    assert file is not None
-    root = _private(Path(requirements.cache or Path(tempfile.gettempdir(), f"pybridge-cache-{os.getuid()}")).absolute())
-    entry = root / _digest(Path(file), wheels, requirements.directory_digest)
+    links = requirements.find_links
+    links = os.path.abspath(links) if links and "://" not in links else links
+    wanted = requirements._replace(file=file, wheels=wheels, directory=directory, find_links=links)
+    jobs = _cached(wanted._replace(declared=None, find_links=None)) if file else None
+    if are_present(_libraries(wanted), [*(jobs.path if jobs else ()), *sys.path]):
+        return jobs
+    # In one run with the job's, so that pip finds versions which suit both, or says that there are none.
+    return _cached(wanted)
+
+
+def _libraries(wanted: Requirements) -> list[str]:
+    return sorted({each for libraries in (wanted.declared or {}).values() for each in libraries})
+
+
+def _cached(wanted: Requirements) -> Installation:
+    root = _private(Path(wanted.cache or Path(tempfile.gettempdir(), f"pybridge-cache-{os.getuid()}")).absolute())
+    entry = root / _digest(wanted)
     _lock(entry.with_suffix(".use"), fcntl.LOCK_SH)
     installing = _lock(entry.with_suffix(".install"), fcntl.LOCK_EX)
     try:
         if not _is_whole(entry):
-            _install(file, wheels, directory, entry, installing)
+            _install(wanted, entry, installing)
             _evict(root)
     finally:
         os.close(installing)
@@ -83,9 +100,11 @@ def _private(root: Path) -> Path:
     return root
 
 
-def _digest(requirements: Path, wheels: str | None, more: str | None = None) -> str:
-    digest = hashlib.sha256(repr((sys.executable, sys.version, requirements.read_bytes(), more)).encode())
-    for wheel in sorted(filter(Path.is_file, Path(wheels).iterdir())) if wheels else ():
+def _digest(wanted: Requirements) -> str:
+    text = Path(wanted.file).read_bytes() if wanted.file else None
+    parts = (sys.executable, sys.version, text, wanted.directory_digest, _libraries(wanted), wanted.find_links)
+    digest = hashlib.sha256(repr(parts).encode())
+    for wheel in sorted(filter(Path.is_file, Path(wanted.wheels).iterdir())) if wanted.wheels else ():
         digest.update(os.fsencode(wheel.name))
         with wheel.open("rb") as content:
             while block := content.read(1 << 20):
@@ -108,26 +127,65 @@ def _lock(path: Path, mode: int) -> int:
         os.close(descriptor)
 
 
-def _install(requirements: str, wheels: str | None, directory: str | None, entry: Path, lock: int) -> None:
+def _install(wanted: Requirements, entry: Path, lock: int) -> None:
     partial = entry.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     command = [sys.executable, "-m", "pip", "install", "--ignore-installed", "--disable-pip-version-check"]
-    command += ["--no-warn-script-location", "--prefix", str(partial), "--requirement", requirements]
-    if wheels:
-        command += ["--no-index", "--find-links", wheels]
-    # pip inherits the lock, so that an installer which outlives us cannot meet the next one.
-    for _ in range(_ATTEMPTS):
-        done = subprocess.run(command, cwd=directory, capture_output=True, text=True, errors="replace", pass_fds=[lock])
-        if not done.returncode:
+    command += ["--no-warn-script-location", "--no-input", "--progress-bar", "off", "--prefix", str(partial)]
+    command += ["--requirement", wanted.file] if wanted.file else []
+    for source in filter(None, (wanted.wheels, wanted.find_links)):
+        command += ["--no-index", "--find-links", source]
+    command += ["--", *_libraries(wanted)]
+    _show(f"Installing {_subject(wanted)}, once on this machine.")
+    # Somebody waits for the verdict on a function's libraries, and pip itself repeats what the network fails.
+    for _ in range(1 if wanted.declared else _ATTEMPTS):
+        reason = _failure_of(command, wanted.directory, lock)
+        if reason is None:
             break
     else:
         shutil.rmtree(partial)
-        reason = "\n".join(done.stderr.strip().splitlines()[-20:])
-        raise InstallError(f"{sys.executable} could not install python.requirements:\n{reason}")
+        raise InstallError(
+            f"{sys.executable} could not install {_subject(wanted)}:\n{reason}\n{_advice(wanted, reason)}"
+        )
     (partial / _FILE_COUNT).write_text(str(_file_count(partial)))
     shutil.rmtree(entry, ignore_errors=True)
     partial.rename(entry)
+
+
+def _failure_of(command: list[str], directory: str | None, lock: int) -> str | None:
+    """Shows pip's output as it comes. Returns the last of it if pip fails."""
+    last: deque[str] = deque(maxlen=20)
+    # pip inherits the lock, so that an installer which outlives us cannot meet the next one.
+    with subprocess.Popen(
+        command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", pass_fds=[lock]
+    ) as pip:
+        for line in filter(None, map(str.rstrip, pip.stdout or ())):
+            _show(line)
+            last.append(line)
+    return "\n".join(last) if pip.returncode else None
+
+
+def _show(line: str) -> None:
+    """Flink logs the line, and by its start knows to show it on a terminal too."""
+    print("[pip]", line, flush=True)
+
+
+def _subject(wanted: Requirements) -> str:
+    parts = [f"{', '.join(libraries)} for '{name}'" for name, libraries in (wanted.declared or {}).items()]
+    return " and ".join(["python.requirements"] * bool(wanted.file) + parts)
+
+
+def _advice(wanted: Requirements, reason: str | None) -> str:
+    if "ResolutionImpossible" in (reason or ""):
+        return "These run in one Python process. Give them versions in common, or use them in separate queries."
+    what = shlex.join(["-r", "requirements.txt"] * bool(wanted.file) + _libraries(wanted))
+    option = "python.bridge.wheels to that folder" if wanted.declared else "python.requirements to FILE#FOLDER"
+    where = "to each machine" if wanted.declared else "to the client"
+    return (
+        f"To install offline, run this on a like machine that is online: pip wheel --wheel-dir wheels {what}\n"
+        f"Then copy the folder {where}, and set {option}."
+    )
 
 
 def _evict(root: Path) -> None:

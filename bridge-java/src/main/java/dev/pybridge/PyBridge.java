@@ -19,8 +19,7 @@ public final class PyBridge {
     private PyBridge() {}
 
     /**
-     * Like {@link TableEnvironment#executeSql}, but also takes inline functions, SET, and several
-     * statements.
+     * Like {@link TableEnvironment#executeSql}, but also takes SET and several statements.
      *
      * <p>Each job ends before the next statement runs, and a query before the last statement is
      * printed.

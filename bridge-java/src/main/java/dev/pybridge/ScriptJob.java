@@ -1,10 +1,13 @@
 package dev.pybridge;
 
+import dev.pybridge.common.PythonException;
 import dev.pybridge.sql.Script;
+import dev.pybridge.sql.ScriptException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.client.program.ProgramParametrizationException;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -32,7 +35,22 @@ public final class ScriptJob {
         script.runtimeMode()
                 .ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
         TableEnvironment tables = TableEnvironment.create(config);
-        PyBridge.execute(
-                tables, script, job.packages, tables.getConfig().get(DeploymentOptions.ATTACHED));
+        try {
+            PyBridge.execute(
+                    tables,
+                    script,
+                    job.packages,
+                    tables.getConfig().get(DeploymentOptions.ATTACHED));
+        } catch (ScriptException e) {
+            Throwable traceback = PythonException.in(e).orElseThrow(() -> e).getCause();
+            // Of this kind alone, Flink's client prints the message, and leaves the stack to its
+            // log.
+            RuntimeException brief =
+                    new ProgramParametrizationException(
+                            e.getMessage()
+                                    + (traceback == null ? "" : "\n" + traceback.getMessage()));
+            brief.initCause(e);
+            throw brief;
+        }
     }
 }

@@ -53,7 +53,22 @@ public final class BridgeOptions {
             key("python.bridge.cache-dir")
                     .stringType()
                     .noDefaultValue()
-                    .withDescription("Where python.requirements are installed.");
+                    .withDescription(
+                            "Where python.requirements and the libraries of functions are installed.");
+
+    public static final ConfigOption<String> WHEELS =
+            key("python.bridge.wheels")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "A folder or URL with wheels, from which the libraries of functions are installed in place of an index.");
+
+    public static final ConfigOption<Boolean> INLINE_ENABLED =
+            key("python.bridge.inline.enabled")
+                    .booleanType()
+                    .defaultValue(true)
+                    .withDescription(
+                            "Whether inline functions can be created and called. A session cannot undo false in config.yaml.");
 
     public static final ConfigOption<String> POOL_ADDRESS =
             key("python.bridge.pool.address")
@@ -71,6 +86,15 @@ public final class BridgeOptions {
     public static final String POOL_SECRET_VARIABLE = "PYBRIDGE_POOL_SECRET";
 
     private BridgeOptions() {}
+
+    public static void requireInlineAllowed(ReadableConfig config) {
+        if (!config.get(INLINE_ENABLED)) {
+            throw new PythonException(
+                    "Inline functions are switched off here, by "
+                            + INLINE_ENABLED.key()
+                            + ". A session cannot undo what the installation's options say.");
+        }
+    }
 
     /** The value of an option that must be above zero, if it is set. */
     public static <T extends Number> Optional<T> positive(

@@ -13,6 +13,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import javax.annotation.Nullable;
 import org.apache.flink.api.common.cache.DistributedCache;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
@@ -90,6 +93,12 @@ public final class Dependencies {
     /** Zipped packages that travel inside a function, by their digests. */
     final Map<String, EmbeddedPackage> embedded = new LinkedHashMap<>();
 
+    /** The libraries that each function or package declares. */
+    final Map<String, List<String>> declared = new TreeMap<>();
+
+    /** The name of the first of the files, if its libraries are to be read from it. */
+    @Nullable String unreadPackage;
+
     private Dependencies() {}
 
     /** What Flink has shipped to a TaskManager. */
@@ -139,6 +148,28 @@ public final class Dependencies {
 
     public void embed(EmbeddedPackage code) {
         embedded.put(Digests.of(code.zip), code);
+    }
+
+    public void require(String function, @Nullable List<String> libraries) {
+        if (libraries != null && !libraries.isEmpty()) {
+            // Functions of two databases may have one name.
+            declared.merge(
+                    function,
+                    libraries,
+                    (known, more) ->
+                            Stream.concat(known.stream(), more.stream())
+                                    .distinct()
+                                    .collect(toList()));
+        }
+    }
+
+    /** They are known to {@link #requiredBy} once an environment has unpacked the package. */
+    public void requireWhatTheFirstDeclares(String packageName) {
+        unreadPackage = packageName;
+    }
+
+    public List<String> requiredBy(String name) {
+        return declared.getOrDefault(name, List.of());
     }
 
     /** The archive that a relative path points into. */

@@ -115,7 +115,7 @@ public final class PackageFiles {
     }
 
     /** Hidden files hold secrets and histories, and are no modules. */
-    private static boolean isLeftOut(Path path) {
+    public static boolean isLeftOut(Path path) {
         String name = path.getFileName().toString();
         return name.startsWith(".") || LEFT_OUT.contains(name);
     }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.ConfigurationUtils;
@@ -229,7 +230,17 @@ public final class PythonEnvironment implements AutoCloseable {
 
     private Launch.Requirements requirements() throws IOException {
         if (dependencies.requirements.isEmpty()) {
-            return null;
+            Map<String, List<String>> declared = declared("");
+            return declared == null
+                    ? null
+                    : new Launch.Requirements(
+                            null,
+                            null,
+                            config.get(BridgeOptions.CACHE_DIR),
+                            null,
+                            null,
+                            declared,
+                            config.get(BridgeOptions.WHEELS));
         }
         Folder folder =
                 hold(
@@ -256,8 +267,21 @@ public final class PythonEnvironment implements AutoCloseable {
                 config.get(BridgeOptions.CACHE_DIR),
                 named.isEmpty() ? null : inHome(JobFiles.WORK),
                 named.isEmpty() ? null : digestOf(named),
-                null,
-                null);
+                declared(text),
+                config.get(BridgeOptions.WHEELS));
+    }
+
+    /** Null if no function declares a library. */
+    private Map<String, List<String>> declared(String jobRequirements) throws IOException {
+        if (dependencies.unreadPackage != null) {
+            dependencies.require(
+                    dependencies.unreadPackage,
+                    PackageRequirements.of(
+                            home.path().resolve(firstFile()),
+                            dependencies.unreadPackage,
+                            jobRequirements));
+        }
+        return dependencies.declared.isEmpty() ? null : new TreeMap<>(dependencies.declared);
     }
 
     private String inHome(String path) {

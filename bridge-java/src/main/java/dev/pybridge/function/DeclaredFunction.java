@@ -1,5 +1,6 @@
 package dev.pybridge.function;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -31,10 +32,28 @@ import org.apache.flink.table.types.logical.RowType;
 public final class DeclaredFunction {
     private final Description description;
     @Nullable private final EmbeddedPackage embedded;
+    @Nullable private final String statement;
 
-    DeclaredFunction(Description description, EmbeddedPackage embedded) {
+    DeclaredFunction(Description description) {
+        this(description, null, null);
+    }
+
+    DeclaredFunction(Description description, EmbeddedPackage embedded, String statement) {
+        this.statement = statement;
         this.description = description;
         this.embedded = embedded;
+    }
+
+    /**
+     * A PyFlink program calls this, with the {@link Description} of a function that it has pickled.
+     */
+    public static UserDefinedFunction ofProgram(String description, boolean takesRow) {
+        return new DeclaredFunction(Json.decode(Description.class, description.getBytes(UTF_8)))
+                .toFlink(takesRow);
+    }
+
+    public Description description() {
+        return description;
     }
 
     /** Its declared name, or else its variable's. */
@@ -84,12 +103,16 @@ public final class DeclaredFunction {
 
     /** The same function, carrying its package. */
     public DeclaredFunction embedding(EmbeddedPackage code) {
-        return new DeclaredFunction(description, code);
+        return new DeclaredFunction(description, code, statement);
     }
 
     public UserDefinedFunction toFlink() {
+        return toFlink(false);
+    }
+
+    private UserDefinedFunction toFlink(boolean takesRow) {
         try {
-            return build();
+            return build(takesRow);
         } catch (ValidationException e) {
             throw new PythonException(
                     "Python function '"
@@ -99,7 +122,7 @@ public final class DeclaredFunction {
         }
     }
 
-    private UserDefinedFunction build() {
+    private UserDefinedFunction build(boolean takesRow) {
         if (description.accumulatorType != null) {
             return aggregate();
         }
@@ -112,7 +135,8 @@ public final class DeclaredFunction {
                                         description.options,
                                         description.isAsync,
                                         embedded)),
-                        false);
+                        takesRow,
+                        statement);
         if (description.kind.equals("table")) {
             return new BridgeTableFunction(definition);
         }

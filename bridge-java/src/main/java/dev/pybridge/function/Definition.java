@@ -26,11 +26,15 @@ final class Definition implements Serializable {
     /** Whether the arguments reach it as one row, as in PyFlink's {@code map}. */
     final boolean takesRow;
 
+    /** For an inline function, the statement that made it. */
+    @Nullable final String statement;
+
     private final List<String> parameters;
     @Nullable private final List<DataType> inputs;
     private final DataType result;
 
-    Definition(Description description, byte[] payload, boolean takesRow) {
+    Definition(Description description, byte[] payload, boolean takesRow, String statement) {
+        this.statement = statement;
         this.takesRow = takesRow;
         this.name = description.name;
         this.payload = payload;

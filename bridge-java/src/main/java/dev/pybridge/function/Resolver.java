@@ -16,7 +16,6 @@ import dev.pybridge.worker.StampedAnswer;
 import dev.pybridge.worker.WorkerGroup;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -24,6 +23,7 @@ import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
+import org.apache.flink.table.api.TableConfig;
 
 /**
  * Asks a worker about functions, where the job is planned. The code is loaded there, so mistakes
@@ -67,39 +67,54 @@ public final class Resolver {
                                                         null)));
                 BridgeServices.get().answers.put(key, known);
             }
-            return new DeclaredFunction(find(known.answer, source).orElseThrow(), null);
+            return new DeclaredFunction(find(known.answer, source).orElseThrow());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** Every function that the first of these packages declares. */
+    /** Every function that the first of the files declares, with the libraries that it does. */
     public static List<DeclaredFunction> inPackage(
-            String name, List<Path> packages, ReadableConfig config) {
+            String name, Dependencies dependencies, ReadableConfig config) {
         Installation.require(Installation.flinkPythonProblem());
-        Dependencies dependencies = Dependencies.named(config);
-        dependencies.prepend(packages);
-        return ask(
+        dependencies.requireWhatTheFirstDeclares(name);
+        Answer answer =
+                ask(
                         name,
                         config,
                         dependencies,
                         environment ->
-                                new Question(name, environment.firstFile(), null, null, null, null))
-                .functions
-                .stream()
-                .map(description -> new DeclaredFunction(description, null))
+                                new Question(
+                                        name, environment.firstFile(), null, null, null, null));
+        return answer.functions.stream()
+                .map(
+                        description ->
+                                new DeclaredFunction(
+                                        description.requiring(dependencies.requiredBy(name))))
                 .collect(toList());
     }
 
     public static DeclaredFunction inline(InlineFunction function, ReadableConfig config) {
         Installation.require(Installation.flinkPythonProblem());
-        Answer answer =
-                ask(
-                        function.name,
-                        config,
-                        Dependencies.named(config),
-                        environment -> function.question());
-        return new DeclaredFunction(function.completing(answer.functions.get(0)), null);
+        requireInlineAllowed(config);
+        Dependencies dependencies = Dependencies.named(config);
+        dependencies.require(function.name, function.source.requirements);
+        Description found =
+                ask(function.name, config, dependencies, environment -> function.question())
+                        .functions
+                        .get(0);
+        return function.declared(found.options, found.isAsync, found.isDeterministic);
+    }
+
+    /**
+     * Each layer of options can forbid them, so that a session cannot undo what lies beneath it.
+     */
+    public static void requireInlineAllowed(ReadableConfig config) {
+        BridgeOptions.requireInlineAllowed(BridgeServices.get().machineOptions());
+        if (config instanceof TableConfig) {
+            BridgeOptions.requireInlineAllowed(((TableConfig) config).getRootConfiguration());
+        }
+        BridgeOptions.requireInlineAllowed(config);
     }
 
     private static Optional<Description> find(Answer answer, Source source) {

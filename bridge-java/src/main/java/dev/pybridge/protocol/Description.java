@@ -47,4 +47,19 @@ public final class Description {
         this.accumulatorType =
                 accumulatorType == null || accumulatorType.isNull() ? null : accumulatorType;
     }
+
+    public Description requiring(List<String> libraries) {
+        return new Description(
+                name,
+                sqlName,
+                kind,
+                source.requiring(libraries),
+                options,
+                isAsync,
+                isDeterministic,
+                parameters,
+                resultType,
+                inputTypes,
+                accumulatorType);
+    }
 }

@@ -3,6 +3,7 @@ package dev.pybridge.sql;
 import static java.util.stream.Collectors.joining;
 
 import dev.pybridge.arrow.Codec;
+import dev.pybridge.environment.Requirement;
 import dev.pybridge.function.InlineFunction;
 import dev.pybridge.function.Types;
 import dev.pybridge.protocol.Options;
@@ -27,15 +28,25 @@ final class CreateFunctionParser {
     private static final Set<String> NUMBER_OPTIONS =
             Set.of("concurrency", "num_gpus", "capacity", "timeout");
     private static final List<String> CLAUSES =
-            List.of("RETURNS", "HANDLER", "AS", "LANGUAGE", "DETERMINISTIC", "WITH", "COMMENT");
+            List.of(
+                    "RETURNS",
+                    "HANDLER",
+                    "AS",
+                    "LANGUAGE",
+                    "DETERMINISTIC",
+                    "PACKAGES",
+                    "WITH",
+                    "COMMENT");
 
     private final Statement statement;
     private final List<String> path = new ArrayList<>();
     private final Map<String, String> parameters = new LinkedHashMap<>();
     private final Map<String, Object> options = new LinkedHashMap<>();
     private final Set<String> seen = new HashSet<>();
+    private final List<String> packages = new ArrayList<>();
     private int position;
     private boolean replace;
+    private boolean temporary;
     private boolean system;
     private boolean ifNotExists;
     private boolean table;
@@ -61,28 +72,37 @@ final class CreateFunctionParser {
     }
 
     private CreateFunction result() {
-        Source.Inline source = new Source.Inline(handler, body.value, statement.file, body.line);
+        String name = path.get(path.size() - 1);
+        // Tracebacks tell the functions of one worker apart by their files.
+        String file = statement.file.equals(Script.NO_FILE) ? "<" + name + ">" : statement.file;
+        Source source =
+                Source.of(new Source.Inline(handler, body.value, file, body.line))
+                        .requiring(packages);
         InlineFunction function =
                 new InlineFunction(
-                        path.get(path.size() - 1),
+                        name,
+                        statement.text(),
                         table ? "table" : "scalar",
                         parameters,
                         resultType,
                         deterministic,
                         source,
                         Options.of(options));
-        return new CreateFunction(path, function, system, replace, ifNotExists);
+        CreateFunction.Scope scope =
+                system
+                        ? CreateFunction.Scope.TEMPORARY_SYSTEM
+                        : temporary ? CreateFunction.Scope.TEMPORARY : CreateFunction.Scope.CATALOG;
+        return new CreateFunction(path, function, scope, replace, ifNotExists);
     }
 
     private void header() {
         expect("CREATE");
         replace = accept("OR", "REPLACE");
-        boolean temporary = accept("TEMPORARY");
+        temporary = accept("TEMPORARY");
         system = accept("SYSTEM");
         expect("FUNCTION");
-        if (!temporary) {
-            throw error(
-                    "An inline function must be TEMPORARY, because a catalog stores only a function's name and has no place for its source. Use CREATE TEMPORARY FUNCTION, or put the code in a package.");
+        if (system && !temporary) {
+            throw error("A SYSTEM function is in no catalog, so it must be TEMPORARY.");
         }
         ifNotExists = accept("IF", "NOT", "EXISTS");
         if (replace && ifNotExists) {
@@ -91,7 +111,9 @@ final class CreateFunctionParser {
         do {
             path.add(name("the function's name"));
         } while (!system && accept("."));
-        if (at("-")) {
+        if (path.size() > 3) {
+            throw error("A function's name has at most three parts: catalog.database.function.");
+        } else if (at("-")) {
             throw error("A name with a hyphen must stand in backticks, such as `my-split`.");
         }
     }
@@ -134,6 +156,10 @@ final class CreateFunctionParser {
             case "LANGUAGE":
                 expect("PYTHON");
                 break;
+            case "PACKAGES":
+                accept("=");
+                list(this::requirement);
+                break;
             case "WITH":
                 list(this::option);
                 break;
@@ -169,6 +195,16 @@ final class CreateFunctionParser {
                     }
                 });
         return fields;
+    }
+
+    private void requirement() {
+        String text = take(Token.Kind.STRING, "a requirement in single quotes").value;
+        try {
+            packages.add(new Requirement(text).text);
+        } catch (IllegalArgumentException e) {
+            position--;
+            throw error(e.getMessage());
+        }
     }
 
     private void option() {

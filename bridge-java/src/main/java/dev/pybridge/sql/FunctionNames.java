@@ -4,6 +4,7 @@ import java.util.Arrays;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.internal.TableEnvironmentInternal;
+import org.apache.flink.table.delegation.Parser;
 import org.apache.flink.table.module.CoreModule;
 import org.apache.flink.table.utils.EncodingUtils;
 import org.apache.flink.util.ExceptionUtils;
@@ -25,15 +26,13 @@ final class FunctionNames {
     /**
      * Also catches the functions that only the planner knows, by seeing what it makes of a call.
      */
-    static void requireNotBuiltIn(String name, TableEnvironment tables) {
+    static void requireNotBuiltIn(String name, String[] functions, Parser parser) {
         requireNotBuiltIn(name);
-        if (Arrays.stream(tables.listFunctions()).anyMatch(name::equalsIgnoreCase)) {
+        if (Arrays.stream(functions).anyMatch(name::equalsIgnoreCase)) {
             return;
         }
         try {
-            ((TableEnvironmentInternal) tables)
-                    .getParser()
-                    .parse("SELECT " + EncodingUtils.escapeIdentifier(name) + "()");
+            parser.parse("SELECT " + EncodingUtils.escapeIdentifier(name) + "()");
         } catch (RuntimeException e) {
             if (!ExceptionUtils.findThrowableWithMessage(e, "Invalid number of arguments")
                     .isPresent()) {
@@ -41,6 +40,11 @@ final class FunctionNames {
             }
         }
         throw builtIn(name);
+    }
+
+    static void requireNotBuiltIn(String name, TableEnvironment tables) {
+        requireNotBuiltIn(
+                name, tables.listFunctions(), ((TableEnvironmentInternal) tables).getParser());
     }
 
     private static ValidationException builtIn(String name) {

@@ -1,14 +1,41 @@
 package dev.pybridge.sql;
 
+import static java.util.stream.Collectors.toList;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import javax.annotation.Nullable;
+import org.apache.flink.table.api.SqlParserEOFException;
+import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.FunctionCatalog;
+import org.apache.flink.table.catalog.UnresolvedIdentifier;
 import org.apache.flink.table.delegation.Parser;
+import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.module.ModuleManager;
+import org.apache.flink.table.operations.LoadModuleOperation;
+import org.apache.flink.table.operations.Operation;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 
-/** The parser that a planner hands out. */
-public final class InlineParser {
-    private InlineParser() {}
+/**
+ * The parser that a planner hands out: Flink's, and the statements that it lacks.
+ *
+ * <p>Parsing changes nothing and starts no Python, since some of Flink's tools parse a statement
+ * twice.
+ */
+public final class InlineParser implements Parser {
+    private static final Pattern MAY_SHOW = Pattern.compile("(?is)\\bSHOW\\b");
+
+    private final Parser flinks;
+    private final CatalogManager catalogs;
+
+    InlineParser(Parser flinks, CatalogManager catalogs) {
+        this.catalogs = catalogs;
+        this.flinks = flinks instanceof InlineParser ? ((InlineParser) flinks).flinks : flinks;
+    }
 
     public static Parser around(
             Parser flinks,
@@ -17,6 +44,72 @@ public final class InlineParser {
             FunctionCatalog functions,
             ModuleManager modules,
             ClassLoader userCode) {
-        return flinks;
+        return new InlineParser(flinks, catalogs);
+    }
+
+    @Override
+    public List<Operation> parse(String text) {
+        if (Bodies.hasBody(text) || MAY_SHOW.matcher(text).find()) {
+            Optional<Operation> ours = parseOurs(text);
+            if (ours.isPresent()) {
+                return List.of(ours.get());
+            }
+        }
+        return flinks.parse(text).stream()
+                .map(
+                        operation ->
+                                operation instanceof LoadModuleOperation
+                                        ? LoadPackages.inPlaceOf((LoadModuleOperation) operation)
+                                        : operation)
+                .collect(toList());
+    }
+
+    /** Empty for a statement that is Flink's. */
+    Optional<Operation> parse(Statement statement) {
+        if (statement.startsWith("SHOW", "CREATE", "FUNCTION") && statement.tokens.size() > 3) {
+            return Optional.of(
+                    new ShowCreateFunction(flinks.parseIdentifier(statement.textFrom(3))));
+        }
+        return CreateFunctionParser.parse(statement)
+                .map(create -> new Registration(create, flinks).asOperation(catalogs));
+    }
+
+    private Optional<Operation> parseOurs(String text) {
+        try {
+            List<Statement> statements = Script.ofStatement(text).statements;
+            if (statements.size() > 1 && Bodies.hasBody(text)) {
+                throw new SqlParserException(
+                        "Flink takes one statement at a time, but this text has "
+                                + statements.size()
+                                + ".");
+            }
+            return statements.size() == 1 ? parse(statements.get(0)) : Optional.empty();
+        } catch (Lexer.UnclosedBody e) {
+            throw new SqlParserEOFException(e.getMessage());
+        } catch (ScriptException e) {
+            if (Bodies.hasBody(text)) {
+                throw new SqlParserException(e.getMessage());
+            }
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public UnresolvedIdentifier parseIdentifier(String identifier) {
+        return flinks.parseIdentifier(identifier);
+    }
+
+    @Override
+    public ResolvedExpression parseSqlExpression(
+            String expression, RowType input, @Nullable LogicalType output) {
+        return flinks.parseSqlExpression(expression, input, output);
+    }
+
+    @Override
+    public String[] getCompletionHints(String statement, int position) {
+        // A tab in Python must not insert a word of SQL.
+        return Bodies.endsInBody(statement.substring(0, Math.min(position, statement.length())))
+                ? new String[0]
+                : flinks.getCompletionHints(statement, position);
     }
 }

@@ -1,5 +1,6 @@
 package dev.pybridge.sql;
 
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,14 +15,25 @@ final class Lexer {
                     "(?i)\\s*+(;[ \\t]*+$|\\z|LANGUAGE\\s+PYTHON\\b|HANDLER\\s*=?\\s*')",
                     Pattern.MULTILINE);
 
+    private static final Set<String> BEFORE_FUNCTION =
+            Set.of("CREATE", "OR", "REPLACE", "TEMPORARY", "SYSTEM");
+
     private final String text;
     private final String file;
+    private final boolean mayContinue;
     private int position;
     private int line = 1;
     private int counted;
     private boolean afterAs;
 
-    Lexer(String text, String file) {
+    /** Whether the statement has had only the words that can stand before FUNCTION. */
+    private boolean inHeader = true;
+
+    private boolean inCreateFunction;
+
+    /** Text that may continue is what a user has typed so far. */
+    Lexer(String text, String file, boolean mayContinue) {
+        this.mayContinue = mayContinue;
         this.text = text;
         this.file = file;
     }
@@ -35,7 +47,18 @@ final class Lexer {
         Token token = read();
         position = token.end;
         afterAs = token.is("AS");
+        inCreateFunction = inCreateFunction ? !token.is(";") : inHeader && token.is("FUNCTION");
+        inHeader = token.is(";") || (inHeader && BEFORE_FUNCTION.stream().anyMatch(token::is));
         return token;
+    }
+
+    /** The text ends inside the body of a function. */
+    static final class UnclosedBody extends ScriptException {
+        private static final long serialVersionUID = 1L;
+
+        private UnclosedBody(String file, int line, String quote) {
+            super(file, line, "The function body " + quote + " is never closed.", null);
+        }
     }
 
     private Token read() {
@@ -43,7 +66,7 @@ final class Lexer {
         if (first == '\'' || first == '`' || first == '"') {
             return quoted(first);
         }
-        if (first == '$' && afterAs) {
+        if (first == '$' && afterAs && inCreateFunction) {
             Matcher quote = DOLLAR_QUOTE.matcher(text).region(position, text.length());
             if (quote.lookingAt()) {
                 return body(quote.group());
@@ -53,7 +76,7 @@ final class Lexer {
         if (!isWordPart(first)) {
             return token(Token.Kind.SYMBOL, String.valueOf(first), end);
         }
-        boolean touchesBody = text.regionMatches(true, position, "AS$$", 0, 4);
+        boolean touchesBody = inCreateFunction && text.regionMatches(true, position, "AS$$", 0, 4);
         while (end < text.length()
                 && isWordPart(text.charAt(end))
                 && !(touchesBody && end == position + 2)) {
@@ -83,7 +106,7 @@ final class Lexer {
             end = text.indexOf(quote, start);
         }
         if (end < 0) {
-            throw unclosed("The function body " + quote);
+            throw new UnclosedBody(file, line(), quote);
         }
         return token(Token.Kind.BODY, text.substring(start, end), end + quote.length());
     }
@@ -107,12 +130,18 @@ final class Lexer {
                 for (i += quote.length();
                         !text.startsWith(quote, i);
                         i += text.charAt(i) == '\\' ? 2 : 1) {
-                    if (i >= text.length() || (quote.length() == 1 && text.charAt(i) == '\n')) {
+                    if (i >= text.length() && quote.length() > 1 && mayContinue) {
+                        throw new UnclosedBody(file, line(), "$$");
+                    } else if (i >= text.length()
+                            || (quote.length() == 1 && text.charAt(i) == '\n')) {
                         return -1;
                     }
                 }
                 i += quote.length() - 1;
             }
+        }
+        if (mayContinue) {
+            throw new UnclosedBody(file, line(), "$$");
         }
         return -1;
     }

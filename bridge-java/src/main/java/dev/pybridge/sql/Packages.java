@@ -2,6 +2,7 @@ package dev.pybridge.sql;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.pybridge.environment.Dependencies;
 import dev.pybridge.environment.PackageFiles;
 import dev.pybridge.function.DeclaredFunction;
 import dev.pybridge.function.Resolver;
@@ -17,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
@@ -32,8 +33,7 @@ public final class Packages {
     /** Registers the functions, and ships the code with every later job of the environment. */
     public static List<String> register(TableEnvironment tables, List<Path> packages) {
         packages.forEach(path -> ship(tables.getConfig(), path));
-        Map<String, DeclaredFunction> functions =
-                describe(packages, tables.getConfig(), (path, function) -> function);
+        Map<String, DeclaredFunction> functions = describe(packages, tables.getConfig());
         functions.keySet().forEach(name -> FunctionNames.requireNotBuiltIn(name, tables));
         functions.forEach(
                 (name, function) -> tables.createTemporarySystemFunction(name, function.toFlink()));
@@ -41,7 +41,7 @@ public final class Packages {
     }
 
     public static Collection<DeclaredFunction> list(List<Path> packages, ReadableConfig config) {
-        return describe(packages, config, (path, function) -> function).values();
+        return describe(packages, config).values();
     }
 
     static void ship(TableConfig config, Path path) {
@@ -53,21 +53,29 @@ public final class Packages {
         config.set(PythonOptions.PYTHON_FILES, String.join(",", files));
     }
 
+    private static Map<String, DeclaredFunction> describe(
+            List<Path> packages, ReadableConfig config) {
+        return byName(
+                packages,
+                path -> {
+                    Dependencies dependencies = Dependencies.named(config);
+                    dependencies.prepend(
+                            Stream.concat(Stream.of(path), packages.stream())
+                                    .distinct()
+                                    .map(Packages::linked)
+                                    .collect(toList()));
+                    return Resolver.inPackage(path.toString(), dependencies, config);
+                });
+    }
+
     /** Names differ in more than case, as SQL needs them to. */
-    static Map<String, DeclaredFunction> describe(
-            List<Path> packages,
-            ReadableConfig config,
-            BiFunction<Path, DeclaredFunction, DeclaredFunction> finish) {
+    static <T> Map<String, DeclaredFunction> byName(
+            Collection<T> packages, Function<T, List<DeclaredFunction>> functionsOf) {
         Map<String, DeclaredFunction> functions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         Map<String, String> origins = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        Map<String, Path> modules = new HashMap<>();
-        for (Path path : new LinkedHashSet<>(packages)) {
-            List<Path> ownFirst =
-                    Stream.concat(Stream.of(path), packages.stream())
-                            .distinct()
-                            .map(Packages::linked)
-                            .collect(toList());
-            List<DeclaredFunction> found = Resolver.inPackage(path.toString(), ownFirst, config);
+        Map<String, T> modules = new HashMap<>();
+        for (T path : new LinkedHashSet<>(packages)) {
+            List<DeclaredFunction> found = functionsOf.apply(path);
             if (found.isEmpty()) {
                 throw new ValidationException(path + " declares no function with udf or udtf.");
             }
@@ -84,7 +92,7 @@ public final class Packages {
                                     + origin
                                     + ". Give one another name, with name=.");
                 }
-                Path owner = modules.computeIfAbsent(function.module(), module -> path);
+                T owner = modules.computeIfAbsent(function.module(), module -> path);
                 if (!owner.equals(path)) {
                     throw new ValidationException(
                             "Both "
@@ -95,14 +103,13 @@ public final class Packages {
                                     + function.module()
                                     + ", and Python can import only one. Rename one.");
                 }
-                functions.put(function.sqlName(), finish.apply(path, function));
+                functions.put(function.sqlName(), function);
             }
         }
         return functions;
     }
 
-    /** What is shipped of a package. */
-    private static Path linked(Path path) {
+    static void requirePackage(Path path) {
         if (!Files.exists(path)) {
             throw new ValidationException("There is no package " + path + ".");
         }
@@ -112,6 +119,11 @@ public final class Packages {
                             + path
                             + " is not.");
         }
+    }
+
+    /** What is shipped of a package. */
+    private static Path linked(Path path) {
+        requirePackage(path);
         try {
             return PackageFiles.linked(
                     path.toAbsolutePath().normalize(), BridgeServices.get().folders);

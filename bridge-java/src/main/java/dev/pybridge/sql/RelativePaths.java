@@ -56,6 +56,8 @@ final class RelativePaths {
                 return each(value, ",", this::resolve);
             case "python.requirements":
                 return each(value, "#", this::resolve);
+            case "python.bridge.wheels":
+                return resolve(value);
             case "python.archives":
                 return each(
                         value,
@@ -74,8 +76,12 @@ final class RelativePaths {
         }
     }
 
+    static boolean hasScheme(String path) {
+        return SCHEME.matcher(path).matches();
+    }
+
     private String resolve(String path) {
-        return SCHEME.matcher(path).matches() ? path : folder.resolve(path).normalize().toString();
+        return hasScheme(path) ? path : folder.resolve(path).normalize().toString();
     }
 
     /** Otherwise it points into an archive. */

@@ -16,7 +16,10 @@ import org.apache.flink.configuration.ExecutionOptions;
 
 /** SQL text, split into statements. */
 public final class Script {
-    private static final int MOST_BYTES = 16 << 20;
+    static final int MOST_BYTES = 16 << 20;
+
+    /** Stands for the file of a statement that came by itself. */
+    static final String NO_FILE = "<statement>";
 
     final List<Statement> statements = new ArrayList<>();
 
@@ -25,11 +28,8 @@ public final class Script {
 
     private Script(String source, String file, Path folder) {
         this.folder = folder;
-        String text =
-                source.substring(source.startsWith("\uFEFF") ? 1 : 0)
-                        .replace("\r\n", "\n")
-                        .replace('\r', '\n');
-        Lexer lexer = new Lexer(text, file);
+        String text = normalized(source);
+        Lexer lexer = new Lexer(text, file, false);
         List<Token> tokens = new ArrayList<>();
         boolean inSet = false;
         for (Token token = lexer.next(); token != null; token = lexer.next()) {
@@ -49,6 +49,18 @@ public final class Script {
 
     public static Script of(String text) {
         return new Script(text, "<sql>", Path.of("").toAbsolutePath());
+    }
+
+    /** What one of Flink's tools or a catalog has handed over. */
+    static Script ofStatement(String text) {
+        return new Script(Bodies.restored(text), NO_FILE, Path.of("").toAbsolutePath());
+    }
+
+    /** Without a byte order mark, and with the line ends that Python itself would read. */
+    static String normalized(String source) {
+        return source.substring(source.startsWith("\uFEFF") ? 1 : 0)
+                .replace("\r\n", "\n")
+                .replace('\r', '\n');
     }
 
     public static Script read(Path file) throws IOException {

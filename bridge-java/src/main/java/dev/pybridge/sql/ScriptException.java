@@ -1,7 +1,7 @@
 package dev.pybridge.sql;
 
 /** A statement could not be read or run. The message starts with its file and line. */
-public final class ScriptException extends RuntimeException {
+public class ScriptException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final String location;

@@ -1,7 +1,6 @@
 package dev.pybridge.sql;
 
 import static java.util.stream.Collectors.toList;
-import static java.util.stream.Collectors.toMap;
 
 import dev.pybridge.common.Installation;
 import java.nio.file.Path;
@@ -37,10 +36,7 @@ import org.apache.flink.table.operations.command.ResetOperation;
 import org.apache.flink.table.operations.command.SetOperation;
 import org.apache.flink.table.operations.ddl.CreateCatalogFunctionOperation;
 
-/**
- * Runs scripts on a table environment: inline functions, SET and statement sets here, and all else
- * in Flink.
- */
+/** Runs scripts on a table environment: SET and statement sets here, and all else in Flink. */
 public final class ScriptRunner {
     /** Decides what becomes of results. */
     public interface Listener {
@@ -82,9 +78,7 @@ public final class ScriptRunner {
     /** Returns the result of the last statement. */
     public TableResult run(Script script) {
         // A slip in the syntax of a late function should not cost the jobs before it.
-        Map<Statement, Optional<CreateFunction>> inline =
-                script.statements.stream()
-                        .collect(toMap(statement -> statement, CreateFunctionParser::parse));
+        script.statements.forEach(CreateFunctionParser::parse);
         RelativePaths paths = new RelativePaths(script.folder);
         TableResult result = TableResultInternal.TABLE_RESULT_OK;
         for (Iterator<Statement> statements = script.statements.iterator();
@@ -92,7 +86,7 @@ public final class ScriptRunner {
             Statement statement = statements.next();
             try {
                 result =
-                        run(statement, inline.get(statement), paths, !statements.hasNext())
+                        run(statement, paths, !statements.hasNext())
                                 .orElse(TableResultInternal.TABLE_RESULT_OK);
                 if (openSet != null && !statements.hasNext()) {
                     throw new ValidationException(
@@ -108,8 +102,7 @@ public final class ScriptRunner {
         return result;
     }
 
-    private Optional<TableResult> run(
-            Statement statement, Optional<CreateFunction> inline, RelativePaths paths, boolean last)
+    private Optional<TableResult> run(Statement statement, RelativePaths paths, boolean last)
             throws Exception {
         if (!statement.startsWith("SET") && !statement.startsWith("RESET")) {
             listener.starting();
@@ -120,10 +113,7 @@ public final class ScriptRunner {
             // A SET may have replaced python.files.
             packages.forEach(path -> Packages.ship(tables.getConfig(), path));
         }
-        if (inline.isPresent()) {
-            inline.get().register(tables);
-            return Optional.empty();
-        }
+
         Map<Integer, String> edits = paths.inStatement(statement);
         LoneTableCalls.rewrite(
                 statement,
@@ -132,7 +122,10 @@ public final class ScriptRunner {
                                 && Arrays.stream(tables.listFunctions())
                                         .anyMatch(name::equalsIgnoreCase),
                 edits);
-        Operation operation = tables.getParser().parse(statement.text(edits)).get(0);
+        // Given the statement, the parser knows the file and line of a body.
+        InlineParser parser = new InlineParser(tables.getParser(), tables.getCatalogManager());
+        Operation operation =
+                parser.parse(statement).orElseGet(() -> parser.parse(statement.text(edits)).get(0));
         if (operation instanceof SetOperation && ((SetOperation) operation).getKey().isPresent()) {
             set(
                     ((SetOperation) operation).getKey().get().strip(),
@@ -173,7 +166,8 @@ public final class ScriptRunner {
     }
 
     private Optional<TableResult> execute(Operation operation, boolean last) throws Exception {
-        if (operation instanceof CreateCatalogFunctionOperation) {
+        // An inline function, whose operation is a subclass, checks its own name.
+        if (operation.getClass() == CreateCatalogFunctionOperation.class) {
             CreateCatalogFunctionOperation create = (CreateCatalogFunctionOperation) operation;
             if (create.isTemporary()
                     && create.getCatalogFunction().getFunctionLanguage()

@@ -3,6 +3,7 @@ package dev.pybridge.sql;
 import dev.pybridge.common.PythonException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -45,6 +46,11 @@ final class Statement {
                 .toString();
     }
 
+    /** The text from the token at this index to the last. */
+    String textFrom(int index) {
+        return script.substring(tokens.get(index).start, tokens.get(tokens.size() - 1).end);
+    }
+
     /** A token as it was written. */
     String source(Token token) {
         return script.substring(token.start, token.end);
@@ -60,12 +66,12 @@ final class Statement {
         if (cause instanceof ScriptException) {
             return (ScriptException) cause;
         }
-        String message = String.valueOf(cause.getMessage());
+        Optional<PythonException> python = PythonException.in(cause);
+        String message =
+                python.isPresent() ? python.get().getMessage() : String.valueOf(cause.getMessage());
         Matcher reported = REPORTED_LINE.matcher(message);
         int offset =
-                reported.find() && !(cause instanceof PythonException)
-                        ? Integer.parseInt(reported.group(1)) - 1
-                        : 0;
+                reported.find() && python.isEmpty() ? Integer.parseInt(reported.group(1)) - 1 : 0;
         return new ScriptException(file, tokens.get(0).line + offset, message, cause);
     }
 }

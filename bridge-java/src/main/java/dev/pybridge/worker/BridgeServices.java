@@ -7,6 +7,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.configuration.ReadableConfig;
 
 /**
  * All that outlives a job. It lasts as long as the class loader that has this jar: the JVM's, or
@@ -34,10 +37,23 @@ public final class BridgeServices {
                         }
                     });
 
+    private Configuration machineOptions;
+
     private BridgeServices() {}
 
     public static BridgeServices get() {
         return INSTANCE;
+    }
+
+    /**
+     * Those of the distribution's config.yaml, which no session or job can change. Empty without
+     * one.
+     */
+    public synchronized ReadableConfig machineOptions() {
+        if (machineOptions == null) {
+            machineOptions = GlobalConfiguration.loadConfiguration();
+        }
+        return machineOptions;
     }
 
     /**

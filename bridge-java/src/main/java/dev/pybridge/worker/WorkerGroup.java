@@ -8,6 +8,7 @@ import dev.pybridge.common.SystemScheduler;
 import dev.pybridge.environment.Dependencies;
 import dev.pybridge.environment.PythonEnvironment;
 import dev.pybridge.protocol.Answer;
+import dev.pybridge.protocol.Call;
 import dev.pybridge.protocol.Calls;
 import dev.pybridge.protocol.Plan;
 import dev.pybridge.protocol.Question;
@@ -33,7 +34,6 @@ import java.util.function.Function;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigConstants;
-import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
@@ -91,7 +91,7 @@ public final class WorkerGroup implements AutoCloseable {
                 System.getenv(ConfigConstants.ENV_FLINK_CONF_DIR) == null
                                 || config.getOptional(BridgeOptions.POOL_ADDRESS).isEmpty()
                         ? config
-                        : GlobalConfiguration.loadConfiguration();
+                        : BridgeServices.get().machineOptions();
         try (WorkerGroup group = new WorkerGroup(List.of(subject), config, new Signal(() -> {}))) {
             group.take(
                     1,
@@ -117,6 +117,12 @@ public final class WorkerGroup implements AutoCloseable {
             Map<String, String> variables)
             throws IOException, InterruptedException {
         services.endWithJobIfBundled(context);
+        for (Call call : calls.calls) {
+            if (call.source.inline != null) {
+                BridgeOptions.requireInlineAllowed(taskManager);
+            }
+            dependencies.require(call.name, call.source.requirements);
+        }
         TaskInfo task = context.getTaskInfo();
         int count = workersFor(calls, task);
         for (int i = 0; i < count; i++) {

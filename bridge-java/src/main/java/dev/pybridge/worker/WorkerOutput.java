@@ -16,6 +16,12 @@ final class WorkerOutput {
     static final String STDERR = "<stderr>";
 
     private static final Logger LOG = LoggerFactory.getLogger("dev.pybridge.python");
+
+    /** How {@code requirements.py} starts each line about an installation. */
+    private static final String INSTALLING = "[pip] ";
+
+    private static final boolean ON_TERMINAL =
+            Boolean.getBoolean("pybridge.terminal") || System.console() != null;
     private static final int TAIL_LINES = 60;
     private static final int LONGEST_KEPT_LINE = 500;
     private static final Pattern DUMP_LINE =
@@ -36,6 +42,9 @@ final class WorkerOutput {
     void write(String severity, String location, String text) {
         if (location.equals(STDERR) && !remember(text)) {
             return;
+        }
+        if (ON_TERMINAL && location.equals(STDOUT) && text.startsWith(INSTALLING)) {
+            System.err.println(text);
         }
         if (location.equals(STDOUT) || location.equals(STDERR)) {
             LOG.info("[{}] {}", tag, text);

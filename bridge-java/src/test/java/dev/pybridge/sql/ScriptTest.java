@@ -31,6 +31,7 @@ class ScriptTest {
                     "\t",
                     " ",
                     "é",
+                    "%41+",
                     "END",
                     "AS",
                     "STATEMENT SET BEGIN");
@@ -54,6 +55,32 @@ class ScriptTest {
                     .as(text)
                     .extracting(Statement::text)
                     .isEqualTo(statements);
+        }
+    }
+
+    @Test
+    void escapedBodiesComeBackAndHoldNothingOfSqls() {
+        Random random = new Random(20270104);
+        for (int round = 0; round < 3000; round++) {
+            String text = statement(random) + ";" + gap(random) + statement(random);
+            String escaped = Bodies.escaped(text);
+
+            assertThat(Bodies.restored(escaped)).isEqualTo(text);
+            assertThat(Bodies.escaped(escaped)).isEqualTo(escaped);
+            assertThat(bodies(Script.of(escaped)))
+                    .allMatch(body -> body.matches("[^;'\"`#\\\\$*/\\-\t\\x7f-\\uffff]*"));
+            String file = Bodies.escapedForLineReader(text);
+            assertThat(bodies(Script.ofStatement(file))).isEqualTo(bodies(Script.of(text)));
+            assertThat(bodies(Script.of(file))).allMatch(body -> body.matches("[ -~\n]*"));
+        }
+    }
+
+    @Test
+    void aBodyThatIsBeingTypedEndsOnlyAtItsQuote() {
+        String text = "CREATE FUNCTION f() AS $$\nx = \"\"\"\n$$;\n\"\"\" # it's;\n$$;\n";
+        for (int end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) {
+            assertThat(Bodies.endsInBody(text.substring(0, end)))
+                    .isEqualTo(end < text.length() - 1);
         }
     }
 
@@ -82,6 +109,14 @@ class ScriptTest {
         assertThat(table.text(paths.inStatement(table))).contains("'path' = '/it''s/in.csv'");
         assertThat(paths.inOption("python.archives", "a.zip#env, s3://bucket/b.zip"))
                 .isEqualTo("/it's/a.zip#env,s3://bucket/b.zip");
+    }
+
+    private static List<String> bodies(Script script) {
+        return script.statements.stream()
+                .flatMap(statement -> statement.tokens.stream())
+                .filter(token -> token.kind == Token.Kind.BODY)
+                .map(token -> token.value)
+                .collect(toList());
     }
 
     private static String statement(Random random) {

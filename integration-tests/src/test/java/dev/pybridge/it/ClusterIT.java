@@ -186,6 +186,7 @@ class ClusterIT {
                         .start(
                                 1,
                                 "python.bridge.pool.secret: the secret of this machine",
+                                "python.bridge.inline.enabled: false",
                                 "external-resources: gpu",
                                 "external-resource.gpu.amount: 2",
                                 "external-resource.gpu.driver-factory.class: org.apache.flink.externalresource.gpu.GPUDriverFactory",
@@ -219,6 +220,11 @@ class ClusterIT {
             assertThat(job.rows("SELECT * FROM LATERAL TABLE(whole())"))
                     .containsExactly("+I['3,5']");
             assertThat(job.rows("SELECT most(1), most(2) FROM LATERAL TABLE(third())")).hasSize(1);
+
+            assertThat(
+                            job.failure(
+                                    "CREATE FUNCTION f() RETURNS INT HANDLER 'f' AS $$def f(): return 1$$ LANGUAGE PYTHON; SELECT f()"))
+                    .hasMessageStartingWith("Inline functions are switched off");
 
             // The machine's secret is for the machine's pool, and this one has none.
             assertThat(

@@ -118,7 +118,7 @@ class ScriptsIT {
                 "'f' | 'g' | the body does not define the handler 'g'. It defines: f.",
                 "f(n) | f(n, m) | it declares 1 parameter, but the handler is f(n, m).",
                 "return | yield | yields rows, so declare RETURNS TABLE",
-                "TEMPORARY | \"\" | <sql>:3: An inline function must be TEMPORARY, because",
+                "TEMPORARY | SYSTEM | <sql>:3: A SYSTEM function is in no catalog",
                 "twice | split | 'split' is the name of a built-in function. Choose another, such as my_split.",
                 "twice | CHAR_LENGTH | built-in",
                 "twice | my-twice | must stand in backticks",

@@ -1,8 +1,11 @@
 package dev.pybridge.it.support;
 
+import static java.util.stream.Collectors.joining;
+
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -86,8 +89,14 @@ public final class Distribution implements AutoCloseable {
     }
 
     public Command script(String name, Object... arguments) {
+        return script(Map.of(), name, arguments);
+    }
+
+    public Command script(Map<String, String> variables, String name, Object... arguments) {
+        Map<String, String> all = new HashMap<>(variables);
+        all.putAll(Map.of("FLINK_PID_DIR", home.toString(), "FLINK_ENV_PID_DIR", home.toString()));
         return Command.start(
-                Map.of("FLINK_PID_DIR", home.toString(), "FLINK_ENV_PID_DIR", home.toString()),
+                all,
                 Stream.concat(Stream.of(home.resolve("bin/" + name)), Arrays.stream(arguments))
                         .toArray());
     }
@@ -104,6 +113,26 @@ public final class Distribution implements AutoCloseable {
     public boolean hasUsedBridge() {
         return Arrays.stream(home.resolve("log").toFile().listFiles())
                 .anyMatch(log -> Project.read(log.toPath()).contains("dev.pybridge.shaded"));
+    }
+
+    /** A copy of the configuration with other options, as variables for a script. */
+    public Map<String, String> configuredWith(String... options) {
+        Path folder = Project.scratch().resolve("conf");
+        Command.run("cp", "-R", home.resolve("conf"), folder);
+        List<String> keys =
+                Arrays.stream(options)
+                        .map(option -> option.substring(0, option.indexOf(':') + 1))
+                        .toList();
+        Path file = folder.resolve("config.yaml");
+        Project.write(
+                file,
+                Stream.concat(
+                                Project.read(file)
+                                        .lines()
+                                        .filter(line -> keys.stream().noneMatch(line::startsWith)),
+                                Arrays.stream(options))
+                        .collect(joining("\n")));
+        return Map.of("FLINK_CONF_DIR", folder.toString());
     }
 
     public String address() {

@@ -1,5 +1,6 @@
 package org.apache.flink.client.python;
 
+import dev.pybridge.function.BridgeFunction;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.api.python.shaded.py4j.GatewayServer;
@@ -40,7 +41,9 @@ final class DriverFunctions {
                     .map(
                             program ->
                                     program.getPythonFunction(
-                                            name.substring(0, dot), name.substring(dot + 1)));
+                                            name.substring(0, dot), name.substring(dot + 1)))
+                    // A worker imports one of ours, which then needs no pickle.
+                    .filter(function -> !(function instanceof BridgeFunction));
         } catch (Py4JException e) {
             LOG.info("The PyFlink program could not load {}, so a worker will.", name, e);
             return Optional.empty();

@@ -2,6 +2,7 @@ package org.apache.flink.client.python;
 
 import dev.pybridge.common.Installation;
 import dev.pybridge.function.Resolver;
+import dev.pybridge.sql.StoredFunction;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.functions.python.PythonFunction;
 
@@ -15,7 +16,9 @@ public interface PythonFunctionFactory {
     static PythonFunction getPythonFunction(
             String name, ReadableConfig config, ClassLoader classLoader) {
         Installation.require(Installation.flinkPythonProblem());
-        return DriverFunctions.resolve(name)
+        return StoredFunction.open(name, config)
+                .map(stored -> (PythonFunction) stored.toFlink())
+                .or(() -> DriverFunctions.resolve(name))
                 .orElseGet(() -> (PythonFunction) Resolver.named(name, config).toFlink());
     }
 }
