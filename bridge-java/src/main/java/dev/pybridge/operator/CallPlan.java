@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 import dev.pybridge.arrow.Codec;
 import dev.pybridge.environment.DriverProgram;
 import dev.pybridge.environment.EmbeddedPackage;
+import dev.pybridge.environment.Requirement;
 import dev.pybridge.function.Payload;
 import dev.pybridge.function.Types;
 import dev.pybridge.protocol.Call;
@@ -79,6 +80,7 @@ public final class CallPlan implements Serializable {
             outputs.add(add(outermost[i], result, async, flat));
             resultTypes.addAll(isTable(function) ? result.getChildren() : List.of(result));
         }
+        Requirement.requireCompatible(flat);
         String zone =
                 ZoneId.of(config.get(PythonOptions.PYTHON_JOB_OPTIONS).get("TABLE_LOCAL_TIME_ZONE"))
                         .normalized()

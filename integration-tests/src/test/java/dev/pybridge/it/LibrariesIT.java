@@ -2,6 +2,7 @@ package dev.pybridge.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.pybridge.PyBridge;
 import dev.pybridge.it.support.Command;
@@ -32,6 +33,15 @@ class LibrariesIT {
 
         assertThat(job.rows("SELECT older('') UNION ALL SELECT newer('')"))
                 .containsExactlyInAnyOrder("+I['1.0']", "+I['2.0']");
+        assertThat(
+                        Job.pythonCause(
+                                catchThrowable(
+                                        () ->
+                                                job.tables()
+                                                        .explainSql(
+                                                                "SELECT older(''), newer('')"))))
+                .hasMessageStartingWith(
+                        "'older' needs tiny==1.0 and 'newer' needs Tiny >= 2, but this query runs both in one Python process.");
         assertThat(job.failure("SELECT indirect(''), newer('')"))
                 .hasMessageContainingAll(
                         "fussy for 'indirect' and Tiny >= 2 for 'newer'", "depends on tiny<2");
