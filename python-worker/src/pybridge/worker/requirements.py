@@ -25,6 +25,7 @@ from pybridge.worker.versions import are_present
 
 MAX_ENTRIES = 16
 _ATTEMPTS = 3
+_PYARROW_FOR_NUMPY_1 = "pyarrow>=11,<18"
 _FILE_COUNT = "file-count"
 
 
@@ -70,9 +71,8 @@ def _cached(wanted: Requirements) -> Installation:
         os.close(installing)
     os.utime(entry)
     before = list(sys.path)
-    for layout in ("lib*/python*/*-packages", "local/lib/python*/*-packages"):  # The second is Debian's.
-        for folder in entry.glob(layout):
-            site.addsitedir(str(folder))  # Follows .pth files.
+    for folder in _folders(entry):
+        site.addsitedir(str(folder))  # Follows .pth files.
     added, sys.path[:] = sys.path[len(before) :], before
     return Installation(str(entry), added)
 
@@ -131,8 +131,33 @@ def _install(wanted: Requirements, entry: Path, lock: int) -> None:
     partial = entry.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
+    _pip(wanted, partial, lock)
+    if wanted.declared and _breaks_pyarrow(partial):
+        declared = {**wanted.declared, "pybridge": [_PYARROW_FOR_NUMPY_1]}
+        shutil.rmtree(partial)
+        _pip(wanted._replace(declared=declared), partial, lock)
+    (partial / _FILE_COUNT).write_text(str(_file_count(partial)))
+    shutil.rmtree(entry, ignore_errors=True)
+    partial.rename(entry)
+
+
+def _folders(prefix: Path) -> list[Path]:
+    layouts = ("lib*/python*/*-packages", "local/lib/python*/*-packages")  # The second is Debian's.
+    return [folder for layout in layouts for folder in prefix.glob(layout)]
+
+
+def _breaks_pyarrow(prefix: Path) -> bool:
+    """Recent versions refuse numpy 1 when they are imported, and do not tell pip so."""
+    folders = _folders(prefix)
+    if not any(any(folder.glob("numpy-1.*.dist-info")) for folder in folders):
+        return False
+    check = [sys.executable, "-c", "import sys; sys.path[:0] = sys.argv[1:]; import pyarrow", *map(str, folders)]
+    return subprocess.run(check, capture_output=True).returncode != 0
+
+
+def _pip(wanted: Requirements, prefix: Path, lock: int) -> None:
     command = [sys.executable, "-m", "pip", "install", "--ignore-installed", "--disable-pip-version-check"]
-    command += ["--no-warn-script-location", "--no-input", "--progress-bar", "off", "--prefix", str(partial)]
+    command += ["--no-warn-script-location", "--no-input", "--progress-bar", "off", "--prefix", str(prefix)]
     command += ["--requirement", wanted.file] if wanted.file else []
     for source in filter(None, (wanted.wheels, wanted.find_links)):
         command += ["--no-index", "--find-links", source]
@@ -142,15 +167,9 @@ def _install(wanted: Requirements, entry: Path, lock: int) -> None:
     for _ in range(1 if wanted.declared else _ATTEMPTS):
         reason = _failure_of(command, wanted.directory, lock)
         if reason is None:
-            break
-    else:
-        shutil.rmtree(partial)
-        raise InstallError(
-            f"{sys.executable} could not install {_subject(wanted)}:\n{reason}\n{_advice(wanted, reason)}"
-        )
-    (partial / _FILE_COUNT).write_text(str(_file_count(partial)))
-    shutil.rmtree(entry, ignore_errors=True)
-    partial.rename(entry)
+            return
+    shutil.rmtree(prefix, ignore_errors=True)
+    raise InstallError(f"{sys.executable} could not install {_subject(wanted)}:\n{reason}\n{_advice(wanted, reason)}")
 
 
 def _failure_of(command: list[str], directory: str | None, lock: int) -> str | None:
@@ -183,7 +202,7 @@ def _advice(wanted: Requirements, reason: str | None) -> str:
     option = "python.bridge.wheels to that folder" if wanted.declared else "python.requirements to FILE#FOLDER"
     where = "to each machine" if wanted.declared else "to the client"
     return (
-        f"To install offline, run this on a like machine that is online: pip wheel --wheel-dir wheels {what}\n"
+        f"To install offline, run this on a similar machine that is online: pip wheel --wheel-dir wheels {what}\n"
         f"Then copy the folder {where}, and set {option}."
     )
 

@@ -94,6 +94,17 @@ class LibrariesIT {
                 .containsExactly("+I['True']");
     }
 
+    /** From the real index. The locked pyarrow for this Python refuses numpy 1. */
+    @Test
+    void aFunctionPinsTheNumpyOfItsWorker() {
+        job.set("python.bridge.wheels", null).set("python.executable", Pythons.locked("3.11"));
+
+        assertThat(
+                        job.rows(
+                                "CREATE FUNCTION pinned() RETURNS STRING HANDLER 'f' PACKAGES ('numpy==1.26.4') AS $$\nimport numpy\ndef f(): return numpy.__version__$$ LANGUAGE PYTHON; SELECT pinned()"))
+                .containsExactly("+I['1.26.4']");
+    }
+
     @Test
     void packagesDeclareTheirsInThreeWays() {
         Path folder = job.folder();
