@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 import sys
@@ -54,7 +55,7 @@ def _short(filename: str) -> str:
 
 def _keep_user_frames(report: traceback.TracebackException, seen: set[int]) -> None:
     seen.add(id(report))
-    machinery = (f"importlib{os.sep}__init__.py", "contextlib.py")
+    machinery = (f"importlib{os.sep}__init__.py", "contextlib.py", ast.__file__)
     report.stack[:] = [
         frame
         for frame in report.stack

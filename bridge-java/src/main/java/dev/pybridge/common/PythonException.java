@@ -21,14 +21,14 @@ public final class PythonException extends RuntimeException {
                 error, PythonException.class, PythonException.class.getClassLoader());
     }
 
-    /** A Python traceback, or a worker's last output. It has no Java stack. */
+    /** A Python traceback, or a worker's last output. */
     public static final class Traceback extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         private final String summary;
 
         private Traceback(String summary, String text) {
-            super(text, null, false, false);
+            super(text);
             this.summary = summary;
         }
 

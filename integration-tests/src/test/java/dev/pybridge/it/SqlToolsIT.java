@@ -165,7 +165,7 @@ class SqlToolsIT {
             assertThat(client.out())
                     .containsPattern(DIGEST + " \\| +" + DIGEST + " \\| +A1")
                     .contains("Reason:\n" + ERROR, "return 1 // n")
-                    .doesNotContain("Failed to fetch");
+                    .doesNotContain("Failed to fetch", "exception on server side");
         }
 
         @Test
