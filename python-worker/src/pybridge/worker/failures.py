@@ -43,9 +43,9 @@ def _missing_module_advice(module: str) -> str:
     if module in _KNOWN_PACKAGES:
         return install_advice(module)
     return (
-        f"The interpreter {sys.executable} lacks {module}. If that is your own code, add it to python.files. "
-        f"If it is a library's, look up the package that has it. {how_to_install('PACKAGE')} "
-        "An inline function can name it in PACKAGES, and a package in its requirements.txt."
+        f"The interpreter {sys.executable} lacks {module}. If that is a library's, look up the package that has it, "
+        "and name it in an inline function's PACKAGES or a package's requirements.txt. "
+        f"If it is your own code, add it to python.files.\nOr install it for all jobs. {how_to_install('PACKAGE')}"
     )
 
 

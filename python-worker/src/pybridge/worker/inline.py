@@ -9,7 +9,6 @@ import os
 import re
 import sys
 import tempfile
-import textwrap
 import types
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,10 +22,10 @@ from pybridge.worker.protocol import InlineSource
 def inline_handler(function: str, source: InlineSource, home: str) -> Any:
     lines = source.body.split("\n")
     if _is_indented(lines):
-        lines = textwrap.dedent(source.body).split("\n")
+        lines = _without_margin(lines)
         lines[0] = lines[0].lstrip()
     remember_lines(source.file, source.line, lines)
-    # A line inside a string literal can start left of the margin, so that dedent leaves the margin in place.
+    # A line inside a string literal can start left of the margin, so that the margin stays in place.
     head = ["if True:"] if _is_indented(lines) else []
     text = "\n" * max(0, source.line - 1 - len(head)) + "\n".join(head + lines)
     module = _new_module(function, text, home)
@@ -52,6 +51,13 @@ def remember_lines(filename: str, first_line: int, lines: Sequence[str]) -> None
 
 def _is_indented(lines: list[str]) -> bool:
     return next((line[0].isspace() for line in lines if line.strip() and line.lstrip()[0] != "#"), False)
+
+
+def _without_margin(lines: list[str]) -> list[str]:
+    """Unlike textwrap.dedent, it keeps what a blank line has beyond the margin, since that may be in a string."""
+    indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line.strip(" \t")]
+    margin = os.path.commonprefix(indents)  # noqa: RUF071 (They are no paths.)
+    return [line[len(margin) :] for line in lines]
 
 
 def _new_module(function: str, text: str, home: str) -> types.ModuleType:

@@ -96,6 +96,9 @@ final class CreateFunctionParser {
     }
 
     private void header() {
+        if (at("ALTER")) {
+            throw error("ALTER FUNCTION takes no body. Use CREATE OR REPLACE FUNCTION.");
+        }
         expect("CREATE");
         replace = accept("OR", "REPLACE");
         temporary = accept("TEMPORARY");

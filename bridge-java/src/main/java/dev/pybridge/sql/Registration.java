@@ -17,6 +17,7 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.FunctionAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.delegation.Parser;
+import org.apache.flink.table.functions.FunctionIdentifier;
 import org.apache.flink.table.functions.UserDefinedFunction;
 import org.apache.flink.table.operations.ExecutableOperation;
 import org.apache.flink.table.operations.Operation;
@@ -70,6 +71,15 @@ final class Registration {
         if (create.scope != CreateFunction.Scope.TEMPORARY_SYSTEM && create.path.size() == 1) {
             FunctionNames.requireNotBuiltIn(name, functions.getFunctions(), parser);
         }
+        if (!create.replace && exists(context)) {
+            if (create.ifNotExists) {
+                return TableResultInternal.TABLE_RESULT_OK;
+            }
+            throw new ValidationException(
+                    "The function "
+                            + String.join(".", create.path)
+                            + " already exists. Drop it, or use CREATE OR REPLACE.");
+        }
         // Before anything is dropped, so that a mistake leaves the old function in place.
         DeclaredFunction declared = Resolver.inline(create.function, context.getTableConfig());
         CatalogFunction instance = new Instance(declared.toFlink());
@@ -93,6 +103,21 @@ final class Registration {
             functions.registerTemporarySystemFunction(name, instance, create.ifNotExists);
         }
         return TableResultInternal.TABLE_RESULT_OK;
+    }
+
+    private boolean exists(ExecutableOperation.Context context) {
+        if (create.scope == CreateFunction.Scope.TEMPORARY_SYSTEM) {
+            return context.getFunctionCatalog()
+                    .hasTemporarySystemFunction(
+                            FunctionIdentifier.normalizeName(create.function.name));
+        }
+        CatalogManager catalogs = context.getCatalogManager();
+        ObjectIdentifier identifier =
+                catalogs.qualifyIdentifier(UnresolvedIdentifier.of(create.path));
+        return create.scope == CreateFunction.Scope.TEMPORARY
+                ? context.getFunctionCatalog().hasTemporaryCatalogFunction(identifier)
+                : catalogs.getCatalogOrThrowException(identifier.getCatalogName())
+                        .functionExists(identifier.toObjectPath());
     }
 
     private void store(Catalog catalog, ObjectIdentifier identifier, String className) {

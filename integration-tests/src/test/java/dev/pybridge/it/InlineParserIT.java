@@ -29,7 +29,9 @@ class InlineParserIT {
         assertThatThrownBy(() -> sql(DIVIDE)).hasMessageContaining("already exists");
         String replacing = DIVIDE.replace("CREATE", "CREATE OR REPLACE").replace("6", "8");
         sql("-- A comment\n" + replacing + ";");
-        sql(DIVIDE.replace("share", "IF NOT EXISTS share"));
+        sql(DIVIDE.replace("share", "IF NOT EXISTS share").replace("//", "/ /"));
+        assertThatThrownBy(() -> sql(DIVIDE.replace("CREATE", "ALTER")))
+                .hasMessageEndingWith("Use CREATE OR REPLACE FUNCTION.");
         assertThatThrownBy(() -> sql(replacing.replace("//", "/ /")))
                 .hasMessageContaining("SyntaxError");
 
@@ -63,6 +65,14 @@ class InlineParserIT {
         assertThat(job.failure("SELECT cut('')")).hasMessageContaining("damaged or cut short");
         assertThat(job.failure("SELECT later('')"))
                 .hasMessageContaining("format 999, which needs a later release");
+    }
+
+    @Test
+    void anIndentedBodyLosesItsMarginAlone() {
+        sql(
+                "CREATE FUNCTION f() RETURNS STRING HANDLER 'f' AS $$\n    def f():\n        return \"\"\"a\n     b\n      \n\n    c\"\"\"\n  $$ LANGUAGE PYTHON");
+
+        assertThat(sql("SELECT f()")).containsExactly("a\n b\n  \n\nc");
     }
 
     @Test
