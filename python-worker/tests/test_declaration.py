@@ -56,7 +56,9 @@ def test_life_cycle_parameters_and_metrics():
         assert [call(1), call(2)] == [11, 12]
 
     assert events == ["open", "close"]
-    assert context.get_metric_group().report() == {((("own", None),), "calls"): Reading("counter", 2)}
+    report = context.get_metric_group().report()
+    own = {key: reading for key, reading in report.items() if key[0][0][0] != "python"}
+    assert own == {((("own", None),), "calls"): Reading("counter", 2)}
 
 
 def test_declared_input_types_convert_the_arguments():

@@ -31,6 +31,8 @@ class _Options(TypedDict, total=False):
     gpu_type: str | None
     capacity: int | None
     timeout: float | None
+    on_error: str
+    retries: int | None
 
 
 @dataclass(eq=False)
@@ -204,6 +206,8 @@ def udf(
     ``func_type`` is "general" (a call per row), "pandas" or "arrow" (a call per batch of rows).
     ``concurrency`` is the number of instances across the job, each with ``num_gpus`` devices of ``gpu_type``.
     An async function has at most ``capacity`` calls in flight, for at most ``timeout`` seconds each.
+    A call that fails is made again, up to ``retries`` times. Then ``on_error`` says what its input gives: "fail" (a
+    failed job), "null" (NULL, or no rows) or "column" (its error, in an added column).
     """
     return _declare(f, False, input_types, result_type, deterministic, name, dict(options))
 

@@ -6,7 +6,8 @@ import contextlib
 import reprlib
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 _repr = reprlib.Repr()
 _repr.maxstring = _repr.maxother = _repr.maxlong = 120
@@ -16,6 +17,10 @@ class ResultError(ValueError):
     """A function's result does not fit its declaration."""
 
 
+class TooManyRows(ResultError):
+    """One input has more rows than can be held back. No error policy applies to it, since the input is not bad."""
+
+
 class DeclarationError(Exception):
     """A mistake in how a function is declared or shipped, whose message says all."""
 
@@ -23,9 +28,14 @@ class DeclarationError(Exception):
 class FunctionFailure(BaseException):
     """Its cause came from the named function. No ``except Exception`` of a calling function may stop it."""
 
-    def __init__(self, function: str, arguments: str | None = None) -> None:
+    def __init__(self, function: str, arguments: Sequence[object] | None = None) -> None:
         self.function = function
-        self.arguments = arguments
+        self.arguments = None if arguments is None else ", ".join(map(shortened, arguments))
+
+    @property
+    def call(self) -> str | None:
+        """A sentence that shows the user's data."""
+        return None if self.arguments is None else f"The call was {self.function}({self.arguments})."
 
 
 class ConnectionLost(BaseException):
@@ -45,7 +55,18 @@ def blaming(function: str) -> Iterator[None]:
 def shortened(value: object) -> str:
     if hasattr(value, "columns"):
         return f"a {type(value).__name__} of shape {getattr(value, 'shape', '?')}"
+    if hasattr(value, "to_pylist") or getattr(value, "ndim", 0) > 0:
+        return _shortened_column(value)
     return _repr.repr(value)
+
+
+def _shortened_column(column: Any) -> str:
+    head = getattr(column, "iloc", column)[: _repr.maxlist + 1]
+    try:
+        values = head.to_pylist() if hasattr(head, "to_pylist") else head.tolist()
+    except (ArithmeticError, ValueError):  # Arrow has values that Python has not.
+        values = ...
+    return f"{type(column).__name__} of {len(column)}: {_repr.repr(values)}"
 
 
 def shown(value: object) -> str:

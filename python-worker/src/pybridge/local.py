@@ -14,6 +14,7 @@ from pybridge.context import FunctionContext
 from pybridge.convert import codec_for
 from pybridge.convert.buffers import Budget, whole
 from pybridge.convert.codec import Misfit, Settings
+from pybridge.convert.rows import RowCodec
 from pybridge.datatypes import DataType, DataTypes, Field
 from pybridge.errors import FunctionFailure, shown
 from pybridge.handlers import instantiated
@@ -82,8 +83,10 @@ class _DirectCall:
     def _results(self, arguments: list[Argument], count: int) -> list[Any]:
         results: list[Any] = []
         pending: list[Any] = []
+        output = self._kernel.output
+        codecs = output.fields if isinstance(output, RowCodec) and self._kernel.call.is_table else [output]
         for chunk in self._chunks(arguments, count):
-            columns = [codec.to_python(column) for codec, column in zip(self._kernel.codecs, chunk.columns)]
+            columns = [codec.to_python(column) for codec, column in zip(codecs, chunk.columns)]
             if chunk.ends is None:
                 results += columns[0]
                 continue
@@ -100,6 +103,9 @@ class _DirectCall:
             self._kernel.run(arguments, count, chunks.append)
             return chunks
         except FunctionFailure as failure:
-            error = failure.__cause__
+            error, call = failure.__cause__, failure.call
         assert error is not None
+        if call:
+            # What add_note does, from Python 3.11 on. pytest shows notes on older versions too.
+            vars(error).setdefault("__notes__", []).append(call)
         raise error

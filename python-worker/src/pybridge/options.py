@@ -4,6 +4,8 @@
 from typing import Any, NamedTuple, Optional
 
 FUNC_TYPES = ("general", "pandas", "arrow")
+ERROR_POLICIES = ("fail", "null", "column")
+MOST_RETRIES = 100
 
 
 class Options(NamedTuple):
@@ -15,6 +17,8 @@ class Options(NamedTuple):
     gpu_type: Optional[str] = None
     capacity: Optional[int] = None
     timeout: Optional[float] = None
+    on_error: Optional[str] = None
+    retries: Optional[int] = None
 
     @property
     def is_vectorized(self) -> bool:
@@ -26,6 +30,10 @@ class Options(NamedTuple):
     def check(self, is_async: bool) -> None:
         if self.func_type not in (None, *FUNC_TYPES):
             raise ValueError(f"func_type must be one of {', '.join(FUNC_TYPES)}, not {self.func_type!r}.")
+        if self.on_error not in (None, *ERROR_POLICIES):
+            raise ValueError(f"on_error must be one of {', '.join(ERROR_POLICIES)}, not {self.on_error!r}.")
+        if self.retries is not None and not (type(self.retries) is int and 0 <= self.retries <= MOST_RETRIES):
+            raise ValueError(f"retries must be a whole number from 0 to {MOST_RETRIES}, not {self.retries!r}.")
         for option, kind in {"concurrency": int, "capacity": int, "num_gpus": float, "timeout": float}.items():
             value: Any = getattr(self, option)
             if value is not None and not (issubclass(type(value), (int, kind)) and 0 < value < 2**31):

@@ -10,11 +10,15 @@ from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from pybridge.convert.buffers import Budget
+from pybridge.errors import FunctionFailure
 from pybridge.handlers import is_async
-from pybridge.kernels.chunks import CHUNK_BYTES, Emit
-from pybridge.kernels.kernel import Argument, Call
+from pybridge.kernels.chunks import CHUNK_BYTES
+from pybridge.kernels.kernel import Argument, Call, sliced
+from pybridge.kernels.outcomes import Outcomes
+from pybridge.kernels.policy import is_recoverable
 from pybridge.kernels.reorder import ReorderBuffer, size_of
-from pybridge.kernels.rows import RowKernel, inputs_of, values_of
+from pybridge.kernels.rows import RowKernel, inputs_of
 from pybridge.kernels.shapes import fields_of, rows_of
 
 _DEFAULT_CAPACITY = 100
@@ -22,6 +26,8 @@ _DEFAULT_CAPACITY = 100
 _PIECE_ROWS = 64
 _PIECE_BYTES = 64 << 10
 _FLUSH_SECONDS = 0.02
+# In the place of a piece: the call is made again, so its rows up to here do not count.
+_STARTS_AGAIN = object()
 
 
 class AsyncKernel(RowKernel):
@@ -38,21 +44,27 @@ class AsyncKernel(RowKernel):
             self._off_loop.shutdown(wait=False, cancel_futures=True)
         super().close()
 
-    def _run(self, arguments: Sequence[Argument], count: int, emit: Emit) -> None:
-        values = [values_of(each, count) for each in arguments]
+    def _run(self, values: list[Any], arguments: Sequence[Argument], count: int, outcomes: Outcomes) -> None:
+        first = outcomes.next_input
+
+        def recover(position: int, error: Exception) -> None:
+            self._give_up(error, [each[position - first] for each in values], position, outcomes)
+
         self._buffer = ReorderBuffer(count, self.call.loop)
-        calls = self.call.loop.submit(self._call_all(inputs_of(values, count), count, self._buffer))
+        self._results = self._pending(outcomes, recover)
+        calls = self.call.loop.submit(self._call_all(inputs_of(values, count), arguments, count, self._buffer))
         try:
-            self._collect(self._loop, range(count), values, emit)
+            self._collect(self._loop, range(count), self._results, recover)
         finally:
             calls.cancel()
+            del self._results
 
     def _take(self, position: int) -> tuple[list[Any], bool]:
         while True:
             try:
                 rows, size, is_last = self._buffer.take(position, _FLUSH_SECONDS)
             except queue.Empty:
-                self._flush()
+                self._results.flush()
                 continue
             self._unflushed_bytes += size
             if self._unflushed_bytes > CHUNK_BYTES:
@@ -60,7 +72,9 @@ class AsyncKernel(RowKernel):
                 self.request_flush()
             if isinstance(rows, BaseException):
                 raise rows
-            return rows, is_last
+            if rows is not _STARTS_AGAIN:
+                return rows, is_last
+            self._results.take_back()
 
     def _take_value(self, position: int) -> Any:
         return self._take(position)[0][0]
@@ -71,7 +85,7 @@ class AsyncKernel(RowKernel):
             rows, is_last = self._take(position)
             yield from rows
 
-    async def _call_all(self, inputs: Any, count: int, buffer: ReorderBuffer) -> None:
+    async def _call_all(self, inputs: Any, arguments: Sequence[Argument], count: int, buffer: ReorderBuffer) -> None:
         numbered = enumerate(inputs)
         failed = False
 
@@ -80,11 +94,13 @@ class AsyncKernel(RowKernel):
             for position, values in numbered:
                 try:
                     await buffer.room_for(position)
-                    await self._call(values, position, buffer)
+                    await self._settle(values, arguments, position, buffer)
                 except BaseException as error:  # SystemExit too, which would end the event loop.
                     if not failed:
                         failed = True
-                        buffer.fail_all(error)
+                        failure = FunctionFailure(self.call.name, values)
+                        failure.__cause__ = self._explained(error) if isinstance(error, Exception) else error
+                        buffer.fail_all(failure)
                 if failed:
                     return
 
@@ -92,10 +108,29 @@ class AsyncKernel(RowKernel):
             *(call_in_turn() for _ in range(min(count, self.call.options.capacity or _DEFAULT_CAPACITY)))
         )
 
+    async def _settle(
+        self, values: tuple[Any, ...], arguments: Sequence[Argument], position: int, buffer: ReorderBuffer
+    ) -> None:
+        """Retries here, so that the waits of all calls overlap. Raises an error that ends the job."""
+        waits = self.policy.waits()
+        while True:
+            try:
+                return await self._call(values, position, buffer)
+            except Exception as failure:
+                error = failure
+            if not (is_recoverable(error) and (seconds := next(waits, None))):
+                break
+            buffer.put(position, _STARTS_AGAIN, 0, is_last=False)
+            await asyncio.sleep(seconds)
+            values = tuple(each[0] for each in self._prepared(sliced(arguments, position, position + 1), 1))
+        if not self.policy.survives(error):
+            raise error
+        buffer.put(position, error, 0, is_last=True)
+
     async def _call(self, values: tuple[Any, ...], position: int, buffer: ReorderBuffer) -> None:
         if not self.call.is_table:
             result = self.result.freeze(await self._timed(self._retried(values)))
-            buffer.put(position, [result], size_of(result), is_last=True)
+            buffer.put(position, self._checked([result]), size_of(result), is_last=True)
             return
         rows: list[Any] = []
         size = 0
@@ -103,10 +138,18 @@ class AsyncKernel(RowKernel):
             rows.append(fields_of(self.row, row))
             size += size_of(rows[-1])
             if len(rows) == _PIECE_ROWS or size > _PIECE_BYTES or buffer.is_awaited(position):
-                buffer.put(position, rows, size, is_last=False)
+                buffer.put(position, self._checked(rows), size, is_last=False)
                 rows, size = [], 0
                 await buffer.room_for(position)
-        buffer.put(position, rows, size, is_last=True)
+                if buffer.is_passed(position):
+                    return
+        buffer.put(position, self._checked(rows), size, is_last=True)
+
+    def _checked(self, results: list[Any]) -> list[Any]:
+        """A result that does not fit must show while its call can still be made again."""
+        if self.call.options.retries and results:
+            self._converted(list(zip(*results)) if self.call.is_table else [results], Budget())
+        return results
 
     async def _result(self, values: tuple[Any, ...]) -> Any:
         if self._is_async:
@@ -132,7 +175,7 @@ class AsyncKernel(RowKernel):
             yield row
 
     async def _retried(self, values: tuple[Any, ...]) -> Any:
-        for _ in range(self.call.async_retries.times):
+        for _ in range(self.call.async_retries.times if self.call.options.retries is None else 0):
             try:
                 return await self._result(values)
             except Exception:

@@ -34,7 +34,7 @@ class ReorderBuffer:
         self._taken_bytes = 0
         self._turn = 0
 
-    def put(self, position: int, results: list[Any], size: int, is_last: bool) -> None:
+    def put(self, position: int, results: object, size: int, is_last: bool) -> None:
         self._put_bytes += size
         self._queues[position].put((results, size, is_last))
 
@@ -44,6 +44,10 @@ class ReorderBuffer:
 
     def is_awaited(self, position: int) -> bool:
         return position == self._turn and self._queues[position].empty()
+
+    def is_passed(self, position: int) -> bool:
+        """Whether the kernel has gone on without the rest of this input's rows."""
+        return position < self._turn
 
     async def room_for(self, position: int) -> None:
         while not self._has_room(position):
@@ -63,7 +67,9 @@ class ReorderBuffer:
         return piece
 
     def _has_room(self, position: int) -> bool:
-        return self._put_bytes - self._taken_bytes < _HELD_BYTES or self.is_awaited(position)
+        return (
+            self._put_bytes - self._taken_bytes < _HELD_BYTES or self.is_awaited(position) or self.is_passed(position)
+        )
 
     def _wake(self) -> None:
         waiters, self._waiters = self._waiters, []

@@ -12,10 +12,10 @@ import pyarrow as pa
 
 import pybridge.kernels.loops as loops
 from pybridge.convert.buffers import Budget
-from pybridge.convert.codec import Misfit, inside
-from pybridge.errors import ResultError
-from pybridge.kernels.chunks import Emit, chunks_of
-from pybridge.kernels.kernel import Argument, Call, Column, Constant, Kernel
+from pybridge.convert.codec import inside
+from pybridge.kernels.kernel import Argument, Call, Column, Constant, Kernel, sliced
+from pybridge.kernels.outcomes import Outcomes
+from pybridge.kernels.pending import PendingResults, Recover
 from pybridge.kernels.shapes import fields_of, may_return_value, rows_of
 
 
@@ -28,57 +28,69 @@ class RowKernel(Kernel):
     def request_flush(self) -> None:
         self._globals["due"] = True
 
-    def _run(self, arguments: Sequence[Argument], count: int, emit: Emit) -> None:
-        values = [values_of(each, count) for each in arguments]
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            # Without cycles, the function's object ends at once, and its files close in their right order.
+            self._globals.clear()
+
+    def _prepared(self, arguments: Sequence[Argument], count: int) -> list[Any]:
+        return [values_of(each, count) for each in arguments]
+
+    def _run(self, values: list[Any], arguments: Sequence[Argument], count: int, outcomes: Outcomes) -> None:
+        first = outcomes.next_input
+
+        def recover(position: int, error: Exception) -> None:
+            i = position - first
+            last = self._retry(error, sliced(arguments, i, i + 1), 1, outcomes) if self.call.options.retries else error
+            if last is not None:
+                self._give_up(last, [each[i] for each in values], position, outcomes)
+
+        self._call_each(values, count, self._pending(outcomes, recover), recover)
+
+    def _attempt(self, values: list[Any], arguments: Sequence[Argument], count: int, outcomes: Outcomes) -> None:
+        def fail(_: int, error: Exception) -> None:
+            raise error
+
+        self._call_each(values, count, self._pending(outcomes, fail), fail)
+
+    def _call_each(self, values: list[Any], count: int, results: PendingResults, recover: Recover) -> None:
         arity = len(values)
         if arity not in self._loops:
             self._loops[arity] = self._compile(self.function, arity, frozen=False)
-        self._collect(self._loops[arity], values[0] if arity == 1 else inputs_of(values, count), values, emit)
+        self._collect(self._loops[arity], values[0] if arity == 1 else inputs_of(values, count), results, recover)
 
-    def _collect(self, loop: Callable[..., None], inputs: Iterable[Any], values: list[Any], emit: Emit) -> None:
-        columns: list[list[Any]] = [[] for _ in self.codecs]
-        ends: list[int] = []
-        finished = 0
+    def _pending(self, outcomes: Outcomes, recover: Recover) -> PendingResults:
+        return PendingResults(len(self.codecs), self.call.is_table, self._converted, outcomes, recover)
+
+    def _collect(
+        self, loop: Callable[..., None], inputs: Iterable[Any], results: PendingResults, recover: Recover
+    ) -> None:
+        """The loop ends at an error, and is entered again for the inputs that are left."""
 
         def flush() -> None:
-            nonlocal finished
-            if columns[0] or ends:
-                try:
-                    for chunk in chunks_of(columns, ends[:] if self.call.is_table else None, self._converted):
-                        emit(chunk)
-                except (Misfit, ResultError) as error:
-                    self._fail(error, [each[finished + self._first_misfit(columns, ends)] for each in values])
-                finished += len(ends if self.call.is_table else columns[0])
-                for each in (*columns, ends):
-                    each.clear()
+            results.flush()
             self._globals["due"] = False
 
         self._globals["due"] = False
-        self._flush = flush
-        try:
-            loop(inputs, flush, ends, *columns)
-        except Exception as error:
-            failed = finished + len(ends if self.call.is_table else columns[0])
-            self._fail(error, [each[failed] for each in values])
+        inputs = iter(inputs)
+        while True:
+            try:
+                loop(inputs, flush, results.ends, *results.columns)
+                break
+            except Exception as failure:
+                error = failure
+            results.take_back()
+            if self._globals["due"] or self.call.options.retries:
+                flush()
+            recover(results.position, error)
         flush()
 
     def _converted(self, columns: Sequence[Any], budget: Budget) -> list[pa.Array]:
         if not self.call.is_table:
             return [self.result.from_frozen(columns[0], budget)]
         return self.row.from_columns(columns, lambda codec, column: codec.from_frozen(column, budget))
-
-    def _first_misfit(self, columns: list[list[Any]], ends: list[int]) -> int:
-        """The input that it belongs to."""
-        start, stop = 0, len(columns[0])
-        while stop - start > 1:
-            middle = (start + stop) // 2
-            try:
-                for _ in chunks_of([column[start:middle] for column in columns], None, self._converted):
-                    pass
-                start = middle
-            except (Misfit, ResultError):
-                stop = middle
-        return sum(end <= start for end in ends) if self.call.is_table else start
 
     def _compile(self, function: Callable[..., Any], arity: int, frozen: bool) -> Callable[..., None]:
         """Builds the loop. ``frozen`` says that the function's results are already shaped and frozen."""

@@ -49,7 +49,7 @@ class PandasKernel(VectorizedKernel):
     # Whether the index of a result holds the labels of the inputs. Not known before one comes in another order.
     _keeps_labels: bool | None = None
 
-    def _prepared(self, arguments: Sequence[Argument]) -> list[Any]:
+    def _columns(self, arguments: Sequence[Argument]) -> list[Any]:
         return pandas_arguments(arguments)
 
     def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:

@@ -12,29 +12,39 @@ from pybridge.convert.buffers import Budget, NDArray, flattened, whole
 from pybridge.convert.foreign import decoded
 from pybridge.convert.rows import RowCodec
 from pybridge.errors import ResultError, shown
-from pybridge.kernels.chunks import Emit, chunks_of, measured
+from pybridge.kernels.chunks import chunks_of, measured
 from pybridge.kernels.kernel import Argument, Column, Constant, Kernel, Values
+from pybridge.kernels.outcomes import Outcomes
 
 
 class VectorizedKernel(Kernel):
-    def _run(self, arguments: Sequence[Argument], count: int, emit: Emit) -> None:
-        if arguments and all(isinstance(each, Constant) for each in arguments):
-            # The function needs one column to tell it the number of rows.
-            arguments = [Values([arguments[0][0]] * count), *arguments[1:]]
-        values = self._prepared(arguments)
-        try:
-            result = self.function(*values)
-            if self.call.is_table:
-                lengths, columns = self._table(result, count, Budget())
-                chunks = list(chunks_of(columns, np.cumsum(lengths, dtype=np.int32), measured))
-            else:
-                chunks = list(chunks_of([self._scalar(result, arguments, count, Budget())], None, measured))
-        except Exception as error:
-            self._fail(error, values)
-        for chunk in chunks:
-            emit(chunk)
+    def _prepared(self, arguments: Sequence[Argument], count: int) -> list[Any]:
+        return self._columns(_with_a_column(arguments, count))
 
-    def _prepared(self, arguments: Sequence[Argument]) -> list[Any]:
+    def _run(self, values: list[Any], arguments: Sequence[Argument], count: int, outcomes: Outcomes) -> None:
+        error: Exception | None
+        try:
+            return self._attempt(values, arguments, count, outcomes)
+        except Exception as failure:
+            error = failure
+        # The whole batch waits out a passing fault, and a single input has its own attempts. Parts would only wait.
+        if count in (outcomes.count, 1):
+            error = self._retry(error, arguments, count, outcomes)
+        if error is not None:
+            self._split(error, values, arguments, count, outcomes)
+
+    def _attempt(self, values: list[Any], arguments: Sequence[Argument], count: int, outcomes: Outcomes) -> None:
+        result = self.function(*values)
+        if self.call.is_table:
+            lengths, columns = self._table(result, count, Budget())
+            chunks = list(chunks_of(columns, np.cumsum(lengths, dtype=np.int32), measured))
+        else:
+            column = self._scalar(result, _with_a_column(arguments, count), count, Budget())
+            chunks = list(chunks_of([column], None, measured))
+        for chunk in chunks:
+            outcomes.add(chunk)
+
+    def _columns(self, arguments: Sequence[Argument]) -> list[Any]:
         """What the function is called with."""
         raise NotImplementedError
 
@@ -50,8 +60,15 @@ class VectorizedKernel(Kernel):
             raise ResultError(f"it returned {len(result)} results for {count} inputs; return one per input.")
 
 
+def _with_a_column(arguments: Sequence[Argument], count: int) -> Sequence[Argument]:
+    """The function needs one to tell it the number of rows."""
+    if arguments and all(isinstance(each, Constant) for each in arguments):
+        return [Values([arguments[0][0]] * count), *arguments[1:]]
+    return arguments
+
+
 class ArrowKernel(VectorizedKernel):
-    def _prepared(self, arguments: Sequence[Argument]) -> list[Any]:
+    def _columns(self, arguments: Sequence[Argument]) -> list[Any]:
         return list(map(_arrow_argument, arguments))
 
     def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:

@@ -16,14 +16,16 @@ from pybridge.worker.protocol import Failure
 _OURS = (os.path.dirname(pybridge.__file__) + os.sep, GENERATED, "<frozen importlib")
 _SHIPPED = re.compile(r'(?<=File ")[^"]*/pybridge-[^/"]*/files/\d+/')
 _LONGEST = 20_000
+_ARGUMENTS_HIDDEN = "To see the arguments of the call, set python.bridge.errors.show-arguments to true."
 # Those that the worker may need itself. Of another module, the name of the package cannot be told.
 _KNOWN_PACKAGES = ("pandas", "cloudpickle", "typing_extensions")
 
 
-def described(error: BaseException) -> Failure:
-    function = arguments = None
+def described(error: BaseException, shows_arguments: bool) -> Failure:
+    function = call = None
     if isinstance(error, FunctionFailure) and error.__cause__:
-        function, arguments, error = error.function, error.arguments, error.__cause__
+        function, call = error.function, error.call if shows_arguments or not error.arguments else _ARGUMENTS_HIDDEN
+        error = error.__cause__
     report = traceback.TracebackException.from_exception(error)
     _keep_user_frames(report, set())
     if isinstance(error, (DeclarationError, pybridge.ResultError)):
@@ -36,7 +38,7 @@ def described(error: BaseException) -> Failure:
         summary += ". " + _missing_module_advice(error.name)
     has_detail = report.stack or isinstance(error, SyntaxError)
     detail = _SHIPPED.sub("", "".join(report.format())).rstrip() if has_detail else ""
-    return Failure(summary[:_LONGEST], detail[-_LONGEST:], function, arguments and arguments[:_LONGEST])
+    return Failure(summary[:_LONGEST], detail[-_LONGEST:], function, call and call[:_LONGEST])
 
 
 def _missing_module_advice(module: str) -> str:

@@ -52,7 +52,7 @@ class Harness:
         except ConnectionLost:
             pass
         except BaseException as error:
-            self._respond(request.instruction_id, error=encode(described(error)).decode())
+            self._respond(request.instruction_id, error=encode(described(error, plan.shows_arguments)).decode())
         try:
             if self._pipeline:
                 self._pipeline.close()
@@ -72,11 +72,11 @@ class Harness:
             bundle.send({"answer": encode(answer(plan.question, home))})
         if plan.calls:
             self._contexts.task = plan.context
-            self._process(plan.calls, home, bundle)
+            self._process(plan.calls, home, plan.shows_arguments, bundle)
 
-    def _process(self, calls: Calls, home: str, bundle: Bundle) -> None:
+    def _process(self, calls: Calls, home: str, shows_arguments: bool, bundle: Bundle) -> None:
         pipeline = self._pipeline = Pipeline(calls)
-        schema = pipeline.open(home, self._contexts)
+        schema = pipeline.open(home, self._contexts, shows_arguments)
         with contextlib.ExitStack() as stack:
             if calls.profile:
                 from pybridge.worker.profiling import profiled

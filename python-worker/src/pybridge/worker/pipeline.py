@@ -28,6 +28,7 @@ from pybridge.worker.contexts import Contexts
 from pybridge.worker.loading import Loader
 from pybridge.worker.protocol import Calls
 from pybridge.worker.pyflink_modules import row_class
+from pybridge.worker.survived import FailureLog
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -43,10 +44,11 @@ class Pipeline:
         self._input_type = parse_type(calls.input_type)
         self._loop = EventLoop()
         self._kernels: list[Kernel] = []
+        self._logs: dict[str, FailureLog] = {}
         self._codecs: list[Codec] = []
         self._arguments: list[list[int | Constant]] = []
 
-    def open(self, home: str, contexts: Contexts) -> pa.Schema:
+    def open(self, home: str, contexts: Contexts, shows_arguments: bool) -> pa.Schema:
         """Loads and opens the functions. Returns the schema of the input."""
         plan = self._plan
         result_types = [parse_type(spec.result_type) for spec in plan.calls]
@@ -66,10 +68,11 @@ class Pipeline:
                 if spec.is_table and isinstance(declared, DataType) and declared.root == "ROW":
                     result_type = replace(result_type, names=declared.names)
                 call = Call(spec.name, handler, spec.is_table, result_type, settings, spec.options, self._loop, retries)
-                kernel = kernel_for(call)
+                log = self._logs.setdefault(spec.name, FailureLog(spec.name, shows_arguments))
+                kernel = kernel_for(replace(call, report=log.report))
                 kernel.open(contexts.of(spec.name))
             self._kernels.append(kernel)
-            self._codecs.append(codec_for(result_type, settings))
+            self._codecs.append(kernel.output)
             self._arguments.append(
                 [_constant(a.pickle or "") if a.column is None else a.column for a in spec.arguments]
             )
@@ -78,6 +81,8 @@ class Pipeline:
 
     def close(self) -> None:
         """Closes every open function, in the order of the calls, whichever of them fails."""
+        for log in self._logs.values():
+            log.tell_count()
         with contextlib.ExitStack() as stack:
             stack.callback(self._loop.close)
             while self._kernels:

@@ -135,6 +135,7 @@ class Plan(NamedTuple):
     environment: Environment
     log_levels: dict[str, int]
     stall_seconds: float
+    shows_arguments: bool
     question: Optional[Question] = None
     calls: Optional[Calls] = None
     context: Optional[TaskContext] = None
@@ -180,8 +181,8 @@ class Failure(NamedTuple):
     summary: str
     traceback: str
     function: Optional[str] = None
-    # Of the call that failed, shortened.
-    arguments: Optional[str] = None
+    # A sentence with the arguments of the call that failed, or with the way to see them.
+    call: Optional[str] = None
 
 
 class Results(NamedTuple):

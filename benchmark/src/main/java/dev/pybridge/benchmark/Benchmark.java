@@ -9,11 +9,20 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 
 /** Run by {@code benchmark/run}, from the root of the project. */
 public final class Benchmark {
     private static final List<String> SUITES =
-            List.of("headline", "kinds", "streaming", "workers", "startup", "scale", "wide");
+            List.of(
+                    "headline",
+                    "kinds",
+                    "errors",
+                    "streaming",
+                    "workers",
+                    "startup",
+                    "scale",
+                    "wide");
 
     private static final List<String> ON_REQUEST = List.of("baseline", "smoke");
 
@@ -26,8 +35,9 @@ public final class Benchmark {
                         .collect(toList());
         List<String> names =
                 Arrays.stream(args).filter(arg -> !suites.contains(arg)).collect(toList());
-        Throughput throughput =
-                new Throughput(name -> names.isEmpty() || names.stream().anyMatch(name::contains));
+        Predicate<String> wanted =
+                name -> names.isEmpty() || names.stream().anyMatch(name::contains);
+        Throughput throughput = new Throughput(wanted);
         System.out.printf(
                 "Java %s, %s, %d cores, seed %d.%n",
                 Runtime.version(),
@@ -51,6 +61,9 @@ public final class Benchmark {
                     break;
                 case "kinds":
                     throughput.kinds();
+                    break;
+                case "errors":
+                    ErrorPolicies.measure(wanted);
                     break;
                 case "streaming":
                     streaming();

@@ -22,7 +22,7 @@ final class Throughput {
         double get() throws IOException, InterruptedException;
     }
 
-    private static final int ROUNDS = Integer.getInteger("rounds", 5);
+    static final int ROUNDS = Integer.getInteger("rounds", 5);
 
     private static final List<Workload> HEADLINE =
             List.of(
@@ -296,7 +296,7 @@ final class Throughput {
         return samples.stream().mapToDouble(Report::median).toArray();
     }
 
-    private static double rate(Engine engine, Workload workload, Map<String, String> options)
+    static double rate(Engine engine, Workload workload, Map<String, String> options)
             throws IOException {
         return engine.run(Mode.RATE, workload, options).getOrDefault("rate", Double.NaN);
     }

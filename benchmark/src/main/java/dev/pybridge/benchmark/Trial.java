@@ -128,7 +128,9 @@ public final class Trial {
                     "CREATE TEMPORARY SYSTEM FUNCTION "
                             + name
                             + " AS '"
-                            + (BRIDGE_ONLY.contains(name) ? "bridge" : "shared")
+                            + (BRIDGE_ONLY.contains(name) || name.startsWith("on_error_")
+                                    ? "bridge"
+                                    : "shared")
                             + "_functions."
                             + name
                             + "' LANGUAGE PYTHON");

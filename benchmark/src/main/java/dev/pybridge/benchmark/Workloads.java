@@ -17,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -103,7 +102,13 @@ final class Workloads {
     private Workloads() {}
 
     static Workload named(String name) {
-        return Objects.requireNonNull(ALL.get(name), name);
+        return ALL.containsKey(name)
+                ? ALL.get(name)
+                : ErrorPolicies.WORKLOADS.stream()
+                        .flatMap(List::stream)
+                        .filter(workload -> workload.name.equals(name))
+                        .findFirst()
+                        .orElseThrow();
     }
 
     private static List<Workload> wide() {

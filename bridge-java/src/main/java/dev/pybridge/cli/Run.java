@@ -1,5 +1,6 @@
 package dev.pybridge.cli;
 
+import dev.pybridge.common.BridgeOptions;
 import dev.pybridge.common.Threads;
 import dev.pybridge.environment.WorkingDirectory;
 import dev.pybridge.sql.Script;
@@ -73,7 +74,8 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
         config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
         config.setString("collect-sink.batch-size.max", "16 mb");
         config.set(WorkingDirectory.USERS_FOLDER, Path.of("").toAbsolutePath().toString());
-        Progress.configure(config);
+        config.set(BridgeOptions.SHOW_ARGUMENTS, true);
+        JobCounters.configure(config);
         config.addAll(settings.toConfiguration());
         script.runtimeMode()
                 .ifPresent(mode -> config.setString(ExecutionOptions.RUNTIME_MODE.key(), mode));
@@ -85,6 +87,7 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
                             + "'");
         }
 
+        Restarts.print();
         Interrupts.handle(() -> stop(INTERRUPTED));
         Thread flusher = Threads.named("flusher").newThread(this::flushRegularly);
         flusher.start();
@@ -96,6 +99,8 @@ final class Run implements Callable<Integer>, ScriptRunner.Listener {
             }
         } finally {
             flusher.interrupt();
+            System.out.flush();
+            JobCounters.printFailedInputs(System.err);
         }
         if (stoppedWith.get() == INTERRUPTED) {
             System.err.println("Cancelled.");

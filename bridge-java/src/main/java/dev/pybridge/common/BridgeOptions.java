@@ -49,6 +49,13 @@ public final class BridgeOptions {
                     .defaultValue(false)
                     .withDescription("Whether a function that makes no progress fails the job.");
 
+    public static final ConfigOption<Boolean> SHOW_ARGUMENTS =
+            key("python.bridge.errors.show-arguments")
+                    .booleanType()
+                    .defaultValue(false)
+                    .withDescription(
+                            "Whether errors and logs show the arguments of a call that failed.");
+
     public static final ConfigOption<String> CACHE_DIR =
             key("python.bridge.cache-dir")
                     .stringType()

@@ -10,7 +10,7 @@ public interface BridgeFunction extends PythonFunction {
 
     /** Whether a failed call gives a result in place of failing the job. */
     default boolean hasErrorPolicy() {
-        return false;
+        return definition().hasErrorPolicy;
     }
 
     @Override

@@ -29,6 +29,8 @@ final class Definition implements Serializable {
     /** For an inline function, the statement that made it. */
     @Nullable final String statement;
 
+    final boolean hasErrorPolicy;
+    final DataType declared;
     private final List<String> parameters;
     @Nullable private final List<DataType> inputs;
     private final DataType result;
@@ -50,7 +52,11 @@ final class Definition implements Serializable {
                         : description.inputTypes.stream()
                                 .map(Types.FACTORY::createDataType)
                                 .collect(toList());
-        this.result = Types.FACTORY.createDataType(description.resultType);
+        this.hasErrorPolicy = description.options.hasErrorPolicy();
+        this.declared = Types.FACTORY.createDataType(description.resultType);
+        this.result =
+                ErrorPolicyTypes.outputOf(
+                        declared, description.kind.equals("table"), description.options);
     }
 
     TypeInference typeInference() {

@@ -6,6 +6,7 @@ import dev.pybridge.arrow.Codec;
 import dev.pybridge.environment.DriverProgram;
 import dev.pybridge.environment.EmbeddedPackage;
 import dev.pybridge.environment.Requirement;
+import dev.pybridge.function.ErrorPolicyTypes;
 import dev.pybridge.function.Payload;
 import dev.pybridge.function.Types;
 import dev.pybridge.protocol.Call;
@@ -151,7 +152,7 @@ public final class CallPlan implements Serializable {
                         options,
                         isTable(function),
                         function.takesRowAsInput(),
-                        Codec.of(result).sql(),
+                        Codec.of(ErrorPolicyTypes.resultOf(function, result)).sql(),
                         arguments));
         return argumentType.getFieldCount() + flat.size() - 1;
     }

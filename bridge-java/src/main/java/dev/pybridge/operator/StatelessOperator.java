@@ -1,10 +1,10 @@
 package dev.pybridge.operator;
-import java.io.IOException;
-import org.apache.flink.pybridge.SerializedDefinition;
 
 import dev.pybridge.arrow.Columns;
+import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.flink.pybridge.SerializedDefinition;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -39,7 +39,9 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
         this.calls = calls;
     }
 
-    /** A JobManager of Flink 2 reads the client's operators, and writes them again for the tasks. */
+    /**
+     * A JobManager of Flink 2 reads the client's operators, and writes them again for the tasks.
+     */
     private Object writeReplace() throws IOException {
         return new SerializedDefinition(calls);
     }

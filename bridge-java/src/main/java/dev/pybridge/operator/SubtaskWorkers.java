@@ -93,10 +93,13 @@ final class SubtaskWorkers {
                                 group.reports().stream()
                                         .mapToLong(report -> report.memoryBytes)
                                         .sum());
-        if (options.get(PythonOptions.PYTHON_METRIC_ENABLED)) {
-            refreshMetrics = new UserMetrics(operator.getMetricGroup(), group::reports)::refresh;
-            group.timers().every(Duration.ofMillis(500), refreshMetrics);
-        }
+        refreshMetrics =
+                new WorkerMetrics(
+                                operator.getMetricGroup(),
+                                group::reports,
+                                options.get(PythonOptions.PYTHON_METRIC_ENABLED))
+                        ::refresh;
+        group.timers().every(Duration.ofMillis(500), refreshMetrics);
         running = true;
         wake();
     }
@@ -127,6 +130,7 @@ final class SubtaskWorkers {
             }
         } finally {
             running = false;
+            refreshMetrics.run();
         }
     }
 

@@ -8,13 +8,13 @@ public final class Failure {
     public final String traceback;
     @Nullable public final String function;
 
-    /** Of the call that failed, shortened. */
-    @Nullable public final String arguments;
+    /** A sentence with the arguments of the call that failed, or with the way to see them. */
+    @Nullable public final String call;
 
-    public Failure(String summary, String traceback, String function, String arguments) {
+    public Failure(String summary, String traceback, String function, String call) {
         this.summary = summary;
         this.traceback = traceback;
         this.function = function;
-        this.arguments = arguments;
+        this.call = call;
     }
 }

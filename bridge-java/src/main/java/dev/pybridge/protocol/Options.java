@@ -20,19 +20,26 @@ public final class Options implements Serializable {
     /** In seconds. */
     @Nullable public final Number timeout;
 
+    @Nullable public final String onError;
+    @Nullable public final Number retries;
+
     public Options(
             String funcType,
             Number concurrency,
             Number numGpus,
             String gpuType,
             Number capacity,
-            Number timeout) {
+            Number timeout,
+            String onError,
+            Number retries) {
         this.funcType = funcType;
         this.concurrency = concurrency;
         this.numGpus = numGpus;
         this.gpuType = gpuType;
         this.capacity = capacity;
         this.timeout = timeout;
+        this.onError = onError;
+        this.retries = retries;
     }
 
     /** From values by their names in Python. */
@@ -44,6 +51,11 @@ public final class Options implements Serializable {
         return funcType != null && !funcType.equals("general");
     }
 
+    /** Whether the job goes on after an input has failed. */
+    public boolean hasErrorPolicy() {
+        return onError != null && !onError.equals("fail");
+    }
+
     /** With these limits on async calls, unless it has its own. */
     public Options withAsyncDefaults(int calls, double seconds) {
         return new Options(
@@ -52,6 +64,8 @@ public final class Options implements Serializable {
                 numGpus,
                 gpuType,
                 capacity == null ? (Number) calls : capacity,
-                timeout == null ? (Number) seconds : timeout);
+                timeout == null ? (Number) seconds : timeout,
+                onError,
+                retries);
     }
 }

@@ -24,9 +24,9 @@ import org.apache.flink.table.utils.EncodingUtils;
 
 /** Parses {@code CREATE FUNCTION} with an inline body, which Flink's parser does not know. */
 final class CreateFunctionParser {
-    private static final Set<String> TEXT_OPTIONS = Set.of("func_type", "gpu_type");
+    private static final Set<String> TEXT_OPTIONS = Set.of("func_type", "gpu_type", "on_error");
     private static final Set<String> NUMBER_OPTIONS =
-            Set.of("concurrency", "num_gpus", "capacity", "timeout");
+            Set.of("concurrency", "num_gpus", "capacity", "timeout", "retries");
     private static final List<String> CLAUSES =
             List.of(
                     "RETURNS",

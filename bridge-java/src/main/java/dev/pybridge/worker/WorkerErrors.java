@@ -34,7 +34,11 @@ final class WorkerErrors {
     PythonException reported(Failure failure) {
         String who =
                 failure.function == null ? worker() : "Python function '" + failure.function + "'";
-        return new PythonException(who + " failed: " + failure.summary, failure.traceback);
+        String detail =
+                failure.call == null
+                        ? failure.traceback
+                        : (failure.traceback + "\n" + failure.call).strip();
+        return new PythonException(who + " failed: " + failure.summary, detail);
     }
 
     PythonException notStarted(Duration limit) {

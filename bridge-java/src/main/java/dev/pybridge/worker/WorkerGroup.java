@@ -283,6 +283,7 @@ public final class WorkerGroup implements AutoCloseable {
                         environment.forWorker(variables),
                         LogLevels.of(config),
                         stallTimeout.toMillis() / 1000.0,
+                        config.get(BridgeOptions.SHOW_ARGUMENTS),
                         question,
                         calls,
                         context));

@@ -44,7 +44,7 @@ class EndpointTest {
                 BlockingQueue<Object> heard = connect(channel, endpoint.secret());
                 endpoint.connected().get();
                 endpoint.start(
-                        new Plan(null, Map.of(), 1, null, null, null),
+                        new Plan(null, Map.of(), 1, false, null, null, null),
                         message -> {},
                         failure -> {});
                 assertThat(heard.take()).isInstanceOf(InstructionRequest.class);

@@ -61,7 +61,8 @@ class AsOnStockIT {
             Path temp = Project.scratch();
             assertThat(
                             new Job(EVAL)
-                                    .set("execution.target", "local").set("execution.attached", true)
+                                    .set("execution.target", "local")
+                                    .set("execution.attached", true)
                                     .set("io.tmp.dirs", temp)
                                     .rows("SELECT py('1')"))
                     .containsExactly("+I['1']");

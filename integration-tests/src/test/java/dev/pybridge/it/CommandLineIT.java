@@ -78,7 +78,8 @@ class CommandLineIT {
                         "Traceback (most recent call last):",
                         "  File \"" + script + "\", line 4, in f",
                         "    raise ValueError('no ' + str(n))",
-                        "ValueError: no 3");
+                        "ValueError: no 3",
+                        "The call was f(3).");
 
         Command invalid =
                 Command.pybridge(

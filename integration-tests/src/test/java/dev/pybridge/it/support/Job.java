@@ -168,7 +168,7 @@ public final class Job {
     public static PythonException pythonCause(Throwable thrown) {
         assertThat(thrown).as("The failure").isNotNull();
         return ExceptionUtils.findSerializedThrowable(
- thrown, PythonException.class, Job.class.getClassLoader())
+                        thrown, PythonException.class, Job.class.getClassLoader())
                 .orElseThrow(() -> new AssertionError("Not a Python failure", thrown));
     }
 

@@ -15,16 +15,18 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.SimpleCounter;
 
 /**
- * Registers the functions' own metrics with Flink, and combines the values from a subtask's
- * workers.
+ * Registers the metrics that are kept in Python with Flink, and combines the values from a
+ * subtask's workers.
  */
-final class UserMetrics {
+final class WorkerMetrics {
     private final MetricGroup operator;
     private final Supplier<List<Report>> reports;
+    private final boolean takesFunctionsOwn;
     private final Set<String> registered = new HashSet<>();
     private volatile Map<String, List<Report.Metric>> latest = Map.of();
 
-    UserMetrics(MetricGroup operator, Supplier<List<Report>> reports) {
+    WorkerMetrics(MetricGroup operator, Supplier<List<Report>> reports, boolean takesFunctionsOwn) {
+        this.takesFunctionsOwn = takesFunctionsOwn;
         this.operator = operator;
         this.reports = reports;
     }
@@ -33,6 +35,7 @@ final class UserMetrics {
         latest =
                 reports.get().stream()
                         .flatMap(report -> report.metrics.stream())
+                        .filter(metric -> takesFunctionsOwn || isOurs(metric))
                         .collect(groupingBy(metric -> Json.text(metric.scope) + metric.name));
         latest.forEach(
                 (key, metrics) -> {
@@ -40,6 +43,10 @@ final class UserMetrics {
                         register(key, metrics.get(0));
                     }
                 });
+    }
+
+    private static boolean isOurs(Report.Metric metric) {
+        return !metric.scope.isEmpty() && metric.scope.get(0).name.equals("python");
     }
 
     private void register(String key, Report.Metric metric) {
