@@ -52,6 +52,8 @@ def main() -> None:
         gc.enable()
         harness = Harness(launch, installation)
     if harness.serve():
+        # Flink takes the end of the connection for the worker's, so it must outlast threads and exit handlers.
+        atexit.register(id, harness)
         process.prepare_orderly_exit()
     else:
         process.exit_at_once()

@@ -46,7 +46,8 @@ class EndingsIT {
                 client.stopWithSavepoint(
                         false, job.folder().toUri().toString(), SavepointFormatType.CANONICAL);
         if (fails) {
-            assertThat(Job.pythonCause(catchThrowable(stop::get)))
+            assertThat(catchThrowable(stop::get)).hasMessageContaining("failed during stopping");
+            assertThat(Job.pythonCause(catchThrowable(client.getJobExecutionResult()::get)))
                     .hasMessageContaining("FileNotFoundError");
         } else {
             stop.get();

@@ -105,7 +105,7 @@ class ErrorPoliciesIT {
         List<Row> changes = new ArrayList<>();
         List<String> expected = new ArrayList<>();
         for (int n = 1; n <= 300; n++) {
-            RowKind change = RowKind.values()[n % 4];
+            RowKind change = RowKind.fromByteValue((byte) (n % 4));
             changes.add(Row.ofKind(change, (long) n));
             rowsOf(policy, n).forEach(row -> expected.add(change.shortString() + row));
         }
