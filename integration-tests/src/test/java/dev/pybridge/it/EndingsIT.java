@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.pybridge.PyBridge;
 import dev.pybridge.it.support.Job;
+import dev.pybridge.it.support.Log;
 import dev.pybridge.it.support.Metrics;
 import dev.pybridge.it.support.Project;
 import dev.pybridge.it.support.Pythons;
@@ -42,13 +43,14 @@ class EndingsIT {
                         .getJobClient()
                         .orElseThrow();
         job.awaitPid();
+        Log log = new Log();
         CompletableFuture<String> stop =
                 client.stopWithSavepoint(
                         false, job.folder().toUri().toString(), SavepointFormatType.CANONICAL);
         if (fails) {
             assertThat(catchThrowable(stop::get)).hasMessageContaining("failed during stopping");
-            assertThat(Job.pythonCause(catchThrowable(client.getJobExecutionResult()::get)))
-                    .hasMessageContaining("FileNotFoundError");
+            // Flink's own error for a failed stop has no cause.
+            assertThat(log.text()).contains("'flushing' failed: FileNotFoundError");
         } else {
             stop.get();
             assertThat(job.folder().resolve("flushed")).hasContent("all");
