@@ -92,8 +92,8 @@ def _package(root: Path) -> list[Description]:
 
 
 def _is_second_import(module: str, names: list[str]) -> bool:
-    """A module in a zipped folder has its full name, and a bare one for its siblings."""
-    return bool(module) and module not in names and any(name.partition(".")[2] == module for name in names)
+    """A module in a zipped folder, or under src, has its full name, and a bare one for its siblings."""
+    return bool(module) and module not in names and any(name.endswith(f".{module}") for name in names)
 
 
 def _inline(question: Question, source: Source, handler: Any) -> Description:

@@ -37,7 +37,7 @@ def extend_path(entries: Sequence[PathEntry], first: Sequence[str]) -> list[str]
     """Returns the job's part of the path, which starts with ``first``."""
     roots = [each.path for each in entries]
     own = list(dict.fromkeys([*first, *roots]))
-    inner = [folder for root in roots if (folder := _only_folder(root))]
+    inner = [folder for root in roots for folder in _inner_roots(root)]
     sys.path[1:] = [*own, *(each for each in sys.path[1:] if each not in own), *inner]
     _use_own_loader(tuple(os.path.join(root, "") for root in roots))
     _clashes[""] = {}
@@ -102,6 +102,13 @@ def _use_own_loader(roots: tuple[str, ...]) -> None:
 
     sys.path_hooks.insert(0, find_in_user_code)
     sys.path_importer_cache.clear()
+
+
+def _inner_roots(root: str) -> list[str]:
+    """A project may keep its importable code under src."""
+    only = _only_folder(root)
+    source = os.path.join(only or root, "src")
+    return [each for each in (only, source) if each and os.path.isdir(each)]
 
 
 def _only_folder(root: str) -> str | None:

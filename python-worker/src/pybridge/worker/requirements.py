@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hashlib
+import importlib.util
 import os
 import shlex
 import shutil
@@ -25,7 +26,8 @@ from pybridge.worker.versions import are_present
 
 MAX_ENTRIES = 16
 _ATTEMPTS = 3
-_PYARROW_FOR_NUMPY_1 = "pyarrow>=11,<18"
+# Those with requirements of their own. Recent versions of pyarrow refuse numpy 1, but do not tell pip so.
+_WORKER_NEEDS = {"grpc": "grpcio>=1.49.1", "pyarrow": "pyarrow>=11"}
 _FILE_COUNT = "file-count"
 
 
@@ -132,10 +134,15 @@ def _install(wanted: Requirements, entry: Path, lock: int) -> None:
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     _pip(wanted, partial, lock)
-    if wanted.declared and _breaks_pyarrow(partial):
-        declared = {**wanted.declared, "pybridge": [_PYARROW_FOR_NUMPY_1]}
+    if wanted.declared and (broken := _broken_imports(partial)):
+        # The interpreter's copies do not suit what was installed, so pip picks others.
+        has_numpy_1 = any(any(folder.glob("numpy-1.*.dist-info")) for folder in _folders(partial))
+        needs = [_WORKER_NEEDS[module] + ",<18" * (module == "pyarrow" and has_numpy_1) for module in broken]
         shutil.rmtree(partial)
-        _pip(wanted._replace(declared=declared), partial, lock)
+        _pip(wanted._replace(declared={**wanted.declared, "pybridge": needs}), partial, lock)
+        for module, error in _broken_imports(partial).items():
+            shutil.rmtree(partial)
+            raise InstallError(f"With {_subject(wanted)}, the worker cannot import {module}: {error}")
     (partial / _FILE_COUNT).write_text(str(_file_count(partial)))
     shutil.rmtree(entry, ignore_errors=True)
     partial.rename(entry)
@@ -146,13 +153,16 @@ def _folders(prefix: Path) -> list[Path]:
     return [folder for layout in layouts for folder in prefix.glob(layout)]
 
 
-def _breaks_pyarrow(prefix: Path) -> bool:
-    """Recent versions refuse numpy 1 when they are imported, and do not tell pip so."""
-    folders = _folders(prefix)
-    if not any(any(folder.glob("numpy-1.*.dist-info")) for folder in folders):
-        return False
-    check = [sys.executable, "-c", "import sys; sys.path[:0] = sys.argv[1:]; import pyarrow", *map(str, folders)]
-    return subprocess.run(check, capture_output=True).returncode != 0
+def _broken_imports(prefix: Path) -> dict[str, str]:
+    """The errors of those modules of the worker's that an installation has broken."""
+    broken = {}
+    folders = list(map(str, _folders(prefix)))
+    for module in filter(importlib.util.find_spec, _WORKER_NEEDS):
+        check = [sys.executable, "-c", f"import sys; sys.path[:0] = sys.argv[1:]; import {module}", *folders]
+        done = subprocess.run(check, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            broken[module] = done.stderr.strip().rpartition("\n")[2]
+    return broken
 
 
 def _pip(wanted: Requirements, prefix: Path, lock: int) -> None:
@@ -198,11 +208,13 @@ def _subject(wanted: Requirements) -> str:
 def _advice(wanted: Requirements, reason: str | None) -> str:
     if "ResolutionImpossible" in (reason or ""):
         return "These run in one Python process. Give them versions in common, or use them in separate queries."
+    if wanted.find_links and "://" not in wanted.find_links and not os.path.isdir(wanted.find_links):
+        return f"python.bridge.wheels is {wanted.find_links}, but this machine has no such folder."
     what = shlex.join(["-r", "requirements.txt"] * bool(wanted.file) + _libraries(wanted))
     option = "python.bridge.wheels to that folder" if wanted.declared else "python.requirements to FILE#FOLDER"
     where = "to each machine" if wanted.declared else "to the client"
     return (
-        f"To install offline, run this on a similar machine that is online: pip wheel --wheel-dir wheels {what}\n"
+        f"If this machine is offline, run this on a similar one that is not: pip wheel --wheel-dir wheels {what}\n"
         f"Then copy the folder {where}, and set {option}."
     )
 

@@ -99,7 +99,7 @@ public final class BridgeOptions {
             throw new PythonException(
                     "Inline functions are switched off here, by "
                             + INLINE_ENABLED.key()
-                            + ". A session cannot undo what the installation's options say.");
+                            + ". Where config.yaml says so, a session cannot undo it.");
         }
     }
 

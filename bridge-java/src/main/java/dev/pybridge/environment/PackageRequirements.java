@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -39,21 +38,25 @@ final class PackageRequirements {
         Path only = entries.size() == 1 ? entries.get(0) : null;
         // A zip is often made of a folder.
         Path root = only != null && Files.isDirectory(only) ? only : folder;
-        Optional<Path> file =
-                only != null && only.toString().endsWith(".py") && Files.isRegularFile(only)
-                        ? Optional.of(only)
-                        : Stream.of("requirements.txt", "pyproject.toml")
-                                .map(root::resolve)
-                                .filter(Files::isRegularFile)
-                                .findFirst();
-        if (file.isEmpty()) {
+        if (only != null && only.toString().endsWith(".py") && Files.isRegularFile(only)) {
+            return in(only, packageName);
+        }
+        Path list = root.resolve("requirements.txt");
+        Path project = root.resolve("pyproject.toml");
+        if (Files.isRegularFile(list)
+                && new String(Files.readAllBytes(list), UTF_8).equals(jobRequirements)) {
             return List.of();
         }
-        String name = file.get().getFileName().toString();
-        byte[] bytes = Files.readAllBytes(file.get());
-        if (new String(bytes, UTF_8).equals(jobRequirements)) {
+        List<String> listed = in(list, packageName);
+        return listed.isEmpty() ? in(project, packageName) : listed;
+    }
+
+    private static List<String> in(Path file, String packageName) throws IOException {
+        if (!Files.isRegularFile(file)) {
             return List.of();
         }
+        String name = file.getFileName().toString();
+        byte[] bytes = Files.readAllBytes(file);
         try {
             return entriesOf(name, text(bytes)).stream()
                     .map(Requirement::new)
@@ -84,10 +87,12 @@ final class PackageRequirements {
                     .filter(line -> !line.isBlank())
                     .collect(toList());
         }
-        JsonNode list =
-                name.endsWith(".toml")
-                        ? new TomlMapper().readTree(text).at("/project/dependencies")
-                        : new TomlMapper().readTree(header(text)).path("dependencies");
+        boolean isProject = name.endsWith(".toml");
+        JsonNode toml = new TomlMapper().readTree(isProject ? text : header(text));
+        JsonNode list = toml.at(isProject ? "/project/dependencies" : "/dependencies");
+        if (isProject && list.isMissingNode()) {
+            return PoetryDependencies.asRequirements(toml.at("/tool/poetry/dependencies"));
+        }
         if (!list.isArray() && !list.isMissingNode()) {
             throw new IllegalArgumentException("'dependencies' must be a list of strings.");
         }

@@ -230,7 +230,7 @@ public final class PythonEnvironment implements AutoCloseable {
 
     private Launch.Requirements requirements() throws IOException {
         if (dependencies.requirements.isEmpty()) {
-            Map<String, List<String>> declared = declared("");
+            Map<String, List<String>> declared = declared(null);
             return declared == null
                     ? null
                     : new Launch.Requirements(

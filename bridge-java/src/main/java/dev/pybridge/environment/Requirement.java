@@ -16,7 +16,7 @@ public final class Requirement {
     private static final Pattern FORM =
             Pattern.compile(
                     "(?<name>[A-Za-z0-9][\\w.-]*+) *+(\\[[\\w., -]*+])? *+"
-                            + "(@ *+\\w[\\w+]*+:\\S++|\\(? *+(?<versions>[<>=!~][\\w<>=!~.*+, ]*+)\\)?)? *+(?<marker>;[ -~]++)?");
+                            + "(@ *+\\w[\\w+]*+:\\S++|\\(? *+(?<versions>(?:[<>]|[=!~]=)[\\w<>=!~.*+, ]*+)\\)?)? *+(?<marker>;[ -~]++)?");
 
     /** A clause with a plain release number. Others are left to pip. */
     private static final Pattern CLAUSE =
@@ -78,7 +78,7 @@ public final class Requirement {
         }
     }
 
-    boolean excludes(Requirement other) {
+    public boolean excludes(Requirement other) {
         return name.equals(other.name) && (isAbove(other) || other.isAbove(this));
     }
 

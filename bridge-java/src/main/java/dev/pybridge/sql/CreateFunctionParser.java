@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.utils.EncodingUtils;
+import org.apache.flink.util.Preconditions;
 
 /** Parses {@code CREATE FUNCTION} with an inline body, which Flink's parser does not know. */
 final class CreateFunctionParser {
@@ -203,7 +204,15 @@ final class CreateFunctionParser {
     private void requirement() {
         String text = take(Token.Kind.STRING, "a requirement in single quotes").value;
         try {
-            packages.add(new Requirement(text).text);
+            Requirement requirement = new Requirement(text);
+            for (String other : packages) {
+                Preconditions.checkArgument(
+                        !requirement.excludes(new Requirement(other)),
+                        "No version suits both %s and %s.",
+                        other,
+                        text);
+            }
+            packages.add(requirement.text);
         } catch (IllegalArgumentException e) {
             position--;
             throw error(e.getMessage());

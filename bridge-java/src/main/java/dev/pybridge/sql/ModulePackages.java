@@ -1,14 +1,18 @@
 package dev.pybridge.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.pybridge.environment.Archives;
 import dev.pybridge.environment.EmbeddedPackage;
 import dev.pybridge.environment.PackageFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.FileUtils;
@@ -17,14 +21,19 @@ import org.apache.flink.util.FileUtils;
 final class ModulePackages {
     private static final int MOST_BYTES = 32 << 20;
 
+    private static final Pattern ENCODED = Pattern.compile("[^%]*+(%\\p{XDigit}{2}[^%]*+)++");
+
     private ModulePackages() {}
 
     static EmbeddedPackage read(String location) {
+        if (location.isEmpty()) {
+            throw new ValidationException("The module's 'path' has an empty entry.");
+        }
         try {
             if (!RelativePaths.hasScheme(location)) {
                 return zipped(Path.of(location), location);
             }
-            org.apache.flink.core.fs.Path source = new org.apache.flink.core.fs.Path(location);
+            org.apache.flink.core.fs.Path source = pathOf(location);
             if (source.toUri().getScheme().equals("file")) {
                 return zipped(Path.of(source.getPath()), location);
             } else if (!source.getFileSystem().exists(source)) {
@@ -43,6 +52,15 @@ final class ModulePackages {
             throw new ValidationException(
                     "Cannot read the package " + location + ": " + e.getMessage(), e);
         }
+    }
+
+    /** Flink takes a percent sign as it is, but other tools write a space as %20. */
+    private static org.apache.flink.core.fs.Path pathOf(String uri) throws IOException {
+        org.apache.flink.core.fs.Path literal = new org.apache.flink.core.fs.Path(uri);
+        return !ENCODED.matcher(uri).matches() || literal.getFileSystem().exists(literal)
+                ? literal
+                : new org.apache.flink.core.fs.Path(
+                        URLDecoder.decode(uri.replace("+", "%2B"), UTF_8));
     }
 
     /** Returns the room that is left. */
@@ -85,7 +103,7 @@ final class ModulePackages {
         } else {
             Archives.pack(files, zip);
         }
-        return new EmbeddedPackage(name, zip.toByteArray());
+        return new EmbeddedPackage(location, zip.toByteArray());
     }
 
     private static ValidationException unfit(String location) {

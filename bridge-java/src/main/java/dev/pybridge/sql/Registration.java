@@ -70,6 +70,12 @@ final class Registration {
         String name = create.function.name;
         if (create.scope != CreateFunction.Scope.TEMPORARY_SYSTEM && create.path.size() == 1) {
             FunctionNames.requireNotBuiltIn(name, functions.getFunctions(), parser);
+            if (context.getModuleManager().getFunctionDefinition(name).isPresent()) {
+                throw new ValidationException(
+                        "A module that is loaded has a function '"
+                                + name
+                                + "', which queries would call instead. Choose another name, or use SHOW MODULES and UNLOAD MODULE.");
+            }
         }
         if (!create.replace && exists(context)) {
             if (create.ifNotExists) {

@@ -120,6 +120,7 @@ public final class WorkerGroup implements AutoCloseable {
         for (Call call : calls.calls) {
             if (call.source.inline != null) {
                 BridgeOptions.requireInlineAllowed(taskManager);
+                BridgeOptions.requireInlineAllowed(config);
             }
             dependencies.require(call.name, call.source.requirements);
         }

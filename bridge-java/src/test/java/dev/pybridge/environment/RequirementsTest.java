@@ -45,6 +45,7 @@ class RequirementsTest {
                 "a/b",
                 "a.whl",
                 "a b",
+                "a=1",
                 "https://example.org/a"
             })
     void optionsAndPathsAreNot(String text) {
@@ -115,6 +116,29 @@ class RequirementsTest {
                 .hasMessageStartingWith(
                         "Cannot read the libraries of p from requirements.txt: '--pre' is not");
         assertThat(PackageRequirements.of(folder, "p", "--pre\na")).isEmpty();
+    }
+
+    @Test
+    void poetrysVersionsMeanWhatItsDocsSay() throws IOException {
+        Files.writeString(folder.resolve("requirements.txt"), "# Nothing.");
+        String table =
+                "[tool.poetry.dependencies]\npython = '^3.9'\na = '^1.2.3'\nb = '^0.0.3'\nc = '~1.2.3'\nd = '~1'\ne = '*'\nf = '1.2.*'\n"
+                        + "g = {version = '>= 1, <2', extras = ['x']}\nh = {version = '1', optional = true}\ni = '^0.2'\nj = '~=1.4'\n";
+        Files.writeString(folder.resolve("pyproject.toml"), table);
+        assertThat(PackageRequirements.of(folder, "p", ""))
+                .containsExactly(
+                        "a>=1.2.3,<2",
+                        "b>=0.0.3,<0.0.4",
+                        "c>=1.2.3,<1.3",
+                        "d>=1,<2",
+                        "e",
+                        "f==1.2.*",
+                        "g[x]>=1,<2",
+                        "i>=0.2,<0.3",
+                        "j~=1.4");
+        Files.writeString(folder.resolve("pyproject.toml"), table + "k = {path = '../k'}");
+        assertThatThrownBy(() -> PackageRequirements.of(folder, "p", ""))
+                .hasMessageContaining("Poetry's entry for k");
     }
 
     @Test

@@ -114,12 +114,20 @@ class InlineParserIT {
     }
 
     @Test
+    void aSessionThatSwitchesThemOffRunsNone() {
+        sql(DIVIDE.replace("CREATE", "CREATE TEMPORARY"));
+
+        assertThat(job.failure("SET 'python.bridge.inline.enabled' = 'false'; SELECT share(1)"))
+                .hasMessageStartingWith("Inline functions are switched off");
+    }
+
+    @Test
     void modulesComeFromAnyFileSystemOneAfterAnother() {
         Path folder = job.folder();
         Project.write(folder.resolve("a/sub/f.py"), CONSTANT.formatted("first_one", 1));
         Path zip =
                 Project.zip(folder.resolve("b.zip"), "g.py", CONSTANT.formatted("second_one", 2));
-        Path third = Project.write(folder.resolve("c/g.py"), CONSTANT.formatted("third_one", 3));
+        Path third = Project.write(folder.resolve("c d/g.py"), CONSTANT.formatted("third_one", 3));
         load("other://" + folder.resolve("a"));
         load("other://" + zip);
         load(third.toUri());
@@ -131,6 +139,16 @@ class InlineParserIT {
         assertThatThrownBy(() -> load(zip)).hasMessageContaining("has a function 'second_one' too");
         assertThatThrownBy(() -> load("other://" + folder.resolve("absent.zip")))
                 .hasStackTraceContaining("There is no package other://");
+        assertThatThrownBy(() -> sql(DIVIDE.replace("share", "First_One")))
+                .hasMessageContaining("which queries would call instead");
+        sql(DIVIDE.replace("FUNCTION share", "TEMPORARY FUNCTION taken"));
+        assertThatThrownBy(
+                        () ->
+                                load(
+                                        Project.write(
+                                                folder.resolve("h.py"),
+                                                CONSTANT.formatted("taken", 4))))
+                .hasMessageContaining("which the module would hide");
         sql("UNLOAD MODULE python_2");
         assertThat(job.tables().listFunctions()).contains("third_one").doesNotContain("second_one");
     }

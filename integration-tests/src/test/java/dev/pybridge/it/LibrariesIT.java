@@ -94,14 +94,14 @@ class LibrariesIT {
                 .containsExactly("+I['True']");
     }
 
-    /** From the real index. The locked pyarrow for this Python refuses numpy 1. */
+    /** From the real index. The locked pyarrow and grpcio refuse these versions. */
     @Test
-    void aFunctionPinsTheNumpyOfItsWorker() {
+    void aFunctionPinsLibrariesOfItsWorker() {
         job.set("python.bridge.wheels", null).set("python.executable", Pythons.locked("3.11"));
 
         assertThat(
                         job.rows(
-                                "CREATE FUNCTION pinned() RETURNS STRING HANDLER 'f' PACKAGES ('numpy==1.26.4') AS $$\nimport numpy\ndef f(): return numpy.__version__$$ LANGUAGE PYTHON; SELECT pinned()"))
+                                "CREATE FUNCTION pinned() RETURNS STRING HANDLER 'f' PACKAGES ('numpy==1.26.4', 'typing_extensions==4.0.0') AS $$\nimport numpy\ndef f(): return numpy.__version__$$ LANGUAGE PYTHON; SELECT pinned()"))
                 .containsExactly("+I['1.26.4']");
     }
 
@@ -118,7 +118,13 @@ class LibrariesIT {
         Project.write(
                 folder.resolve("b/pyproject.toml"),
                 "[project]\ndependencies = [\n  'tiny==1.0',\n]");
-        Project.write(folder.resolve("b/in_folder.py"), MODULE.formatted("project"));
+        Project.write(folder.resolve("b/src/lib/__init__.py"), "");
+        Project.write(
+                folder.resolve("b/src/lib/functions.py"),
+                "import lib\n" + MODULE.formatted("project"));
+        Project.write(
+                folder.resolve("b/src/lib/again.py"),
+                "from pybridge import udf\nfrom lib.functions import project");
         Path single =
                 Project.write(
                         folder.resolve("c.py"),
