@@ -82,3 +82,11 @@ def test_what_is_present_with_its_own_requirements(tmp_path, requirement, is_pre
         (tmp_path / f"{name}-1.0.dist-info").mkdir()
         (tmp_path / f"{name}-1.0.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1.0\nRequires-Dist: {needs}")
     assert requirements.are_present([requirement], [str(tmp_path)]) == is_present
+
+
+def test_a_password_in_a_url_is_not_repeated(tmp_path, capsys):
+    # pip refuses the scheme, and so connects to nothing.
+    wanted = requirements.Requirements(cache=str(tmp_path / "cache"), declared={"f": ["a @ odd://me:secret@host/a"]})
+    with pytest.raises(requirements.InstallError, match=r"a @ odd://\*\*\*\*@host/a for 'f'") as failure:
+        requirements.installed(wanted)
+    assert "secret" not in str(failure.value) + capsys.readouterr().out

@@ -11,6 +11,7 @@ import fcntl
 import hashlib
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 import site
@@ -32,7 +33,8 @@ _FILE_COUNT = "file-count"
 
 
 class InstallError(Exception):
-    pass
+    def __str__(self) -> str:
+        return _without_passwords(super().__str__())
 
 
 class Installation(NamedTuple):
@@ -197,7 +199,11 @@ def _failure_of(command: list[str], directory: str | None, lock: int) -> str | N
 
 def _show(line: str) -> None:
     """Flink logs the line, and by its start knows to show it on a terminal too."""
-    print("[pip]", line, flush=True)
+    print("[pip]", _without_passwords(line), flush=True)
+
+
+def _without_passwords(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]+@", "****@", text)
 
 
 def _subject(wanted: Requirements) -> str:

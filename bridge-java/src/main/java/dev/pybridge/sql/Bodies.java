@@ -62,8 +62,29 @@ public final class Bodies {
         if (in(text, false).isEmpty()) {
             return file;
         }
+        // This fails at a quote that is never closed, where the client would drop the rest without
+        // a word.
+        Script unused = Script.ofStatement(text);
+        for (Token body : in(text, false)) {
+            if (body.value.indexOf('\uFFFD') >= 0) {
+                throw new ScriptException(
+                        Script.NO_FILE,
+                        body.line,
+                        "The function's body is not UTF-8 text. Save the file as UTF-8.",
+                        null);
+            }
+        }
         return withoutTabsBetweenTokens(
                 replacing(text, body -> survivesReading(body) ? body : escape(body)));
+    }
+
+    /** The SQL client would take the next line for a part of this statement. */
+    public static String withoutClosingComment(String statement) {
+        List<Token> tokens = tokens(statement, false);
+        Token last = tokens.get(tokens.size() - 1);
+        return last.is(";") && statement.substring(last.end).strip().startsWith("--")
+                ? statement.substring(0, last.end)
+                : statement;
     }
 
     static String restored(String sql) {
@@ -128,7 +149,7 @@ public final class Bodies {
                         .collect(toList());
     }
 
-    private static List<Token> tokens(String sql, boolean mayContinue) {
+    static List<Token> tokens(String sql, boolean mayContinue) {
         List<Token> tokens = new ArrayList<>();
         Lexer lexer = new Lexer(sql, Script.NO_FILE, mayContinue);
         try {

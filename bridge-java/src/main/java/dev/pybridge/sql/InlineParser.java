@@ -9,6 +9,7 @@ import javax.annotation.Nullable;
 import org.apache.flink.table.api.SqlParserEOFException;
 import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.internal.TableEnvironmentInternal;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.FunctionCatalog;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
@@ -31,10 +32,12 @@ public final class InlineParser implements Parser {
 
     private final Parser flinks;
     private final CatalogManager catalogs;
+    @Nullable private final FunctionCatalog functions;
 
-    InlineParser(Parser flinks, CatalogManager catalogs) {
+    private InlineParser(Parser flinks, CatalogManager catalogs, FunctionCatalog functions) {
+        this.functions = functions;
         this.catalogs = catalogs;
-        this.flinks = flinks instanceof InlineParser ? ((InlineParser) flinks).flinks : flinks;
+        this.flinks = flinks;
     }
 
     public static Parser around(
@@ -44,7 +47,15 @@ public final class InlineParser implements Parser {
             FunctionCatalog functions,
             ModuleManager modules,
             ClassLoader userCode) {
-        return new InlineParser(flinks, catalogs);
+        return new InlineParser(flinks, catalogs, functions);
+    }
+
+    /** The environment's own, unless Flink's planner factory came before ours on the class path. */
+    static InlineParser of(TableEnvironmentInternal tables) {
+        Parser parser = tables.getParser();
+        return parser instanceof InlineParser
+                ? (InlineParser) parser
+                : new InlineParser(parser, tables.getCatalogManager(), null);
     }
 
     @Override
@@ -55,7 +66,11 @@ public final class InlineParser implements Parser {
                 return List.of(ours.get());
             }
         }
-        return flinks.parse(text).stream()
+        List<Operation> operations = flinks.parse(text);
+        if (functions != null) {
+            Namesakes.refuse(Bodies.tokens(text, false), functions);
+        }
+        return operations.stream()
                 .map(
                         operation ->
                                 operation instanceof LoadModuleOperation

@@ -123,7 +123,7 @@ public final class ScriptRunner {
                                         .anyMatch(name::equalsIgnoreCase),
                 edits);
         // Given the statement, the parser knows the file and line of a body.
-        InlineParser parser = new InlineParser(tables.getParser(), tables.getCatalogManager());
+        InlineParser parser = InlineParser.of(tables);
         Operation operation =
                 parser.parse(statement).orElseGet(() -> parser.parse(statement.text(edits)).get(0));
         if (operation instanceof SetOperation && ((SetOperation) operation).getKey().isPresent()) {

@@ -85,6 +85,18 @@ class ScriptTest {
     }
 
     @Test
+    void aFileThatTheClientWouldCutOrChangeIsRefused() {
+        assertThatThrownBy(
+                        () ->
+                                Bodies.escapedForLineReader(
+                                        "CREATE FUNCTION f() AS $a$\nx = '$a$'\n$a$;"))
+                .hasMessageEndingWith(":2: The quote ' is never closed.");
+        assertThatThrownBy(
+                        () -> Bodies.escapedForLineReader("CREATE FUNCTION f() AS $$'\uFFFD'$$;"))
+                .hasMessageEndingWith("Save the file as UTF-8.");
+    }
+
+    @Test
     void anUnclosedQuoteIsPlaced() {
         assertThatThrownBy(() -> Script.of("SELECT 1;\nSELECT 'a;\nSELECT 2"))
                 .hasMessage("<sql>:2: The quote ' is never closed.");

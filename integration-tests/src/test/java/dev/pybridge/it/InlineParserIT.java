@@ -68,6 +68,18 @@ class InlineParserIT {
     }
 
     @Test
+    void namesakesInTwoDatabasesAreNotTakenForOne() {
+        sql(DIVIDE);
+        sql("CREATE DATABASE other");
+        sql(DIVIDE.replace("share", "other.share").replace("6", "8"));
+
+        assertThatThrownBy(() -> sql("SELECT share(2), other.share(2)"))
+                .hasMessageContaining("the calls of share and other.share for one");
+        assertThat(job.rows("SELECT share(2), default_database.share(2), other.share(1)"))
+                .containsExactly("+I[3, 3, 8]");
+    }
+
+    @Test
     void anIndentedBodyLosesItsMarginAlone() {
         sql(
                 "CREATE FUNCTION f() RETURNS STRING HANDLER 'f' AS $$\n    def f():\n        return \"\"\"a\n     b\n      \n\n    c\"\"\"\n  $$ LANGUAGE PYTHON");

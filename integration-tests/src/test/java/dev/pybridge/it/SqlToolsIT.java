@@ -147,6 +147,7 @@ class SqlToolsIT {
                     file(
                             FUNCTION
                                     + orders
+                                    + " -- A comment"
                                     + "\nSELECT LEFT(MD5(early()), 20), LEFT(MD5(tricky()), 20), sku"
                                     + " FROM (VALUES '[{\"sku\": \"a1\", \"price\": 2}]') t(j), LATERAL TABLE(order_items(j));\n"
                                     + FAILING);

@@ -72,11 +72,15 @@ public final class SqlMultiLineParser implements Parser {
         if (Bodies.endsInBody(line)) {
             throw new EOFError(-1, -1, "The function's body goes on.", "");
         }
-        String escaped = Bodies.escaped(line);
-        if (!escaped.equals(line) && line.strip().endsWith(";")) {
+
+        if (!Bodies.hasBody(line)) {
+            return flinks.parse(line, cursor, context);
+        }
+        String escaped = Bodies.withoutClosingComment(Bodies.escaped(line));
+        if (escaped.strip().endsWith(";")) {
             requireUnchanged(line);
         }
-        return flinks.parse(escaped, escaped.equals(line) ? cursor : escaped.length(), context);
+        return flinks.parse(escaped, escaped.length(), context);
     }
 
     @Override
