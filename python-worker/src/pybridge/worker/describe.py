@@ -6,6 +6,7 @@ import inspect
 import os
 import sys
 import sysconfig
+import types
 from base64 import b64encode
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,7 @@ def _package(root: Path) -> list[Description]:
     for name in names:
         with blaming(name):
             require_own_module(name, os.path.join(root, ""))
-            module = import_module(name)
+            module = _import_from(root, name)
             if not _file(name).startswith(str(root.parent)):
                 raise DeclarationError(f"the name {name} belongs to a module that comes before the package. Rename it.")
             for attribute, value in list(vars(module).items()):
@@ -89,6 +90,17 @@ def _package(root: Path) -> list[Description]:
                 if id(value) not in found or (defined_in == name and found[id(value)].source.module != name):
                     found[id(value)] = _function(Source(name, attribute), value)
     return list(found.values())
+
+
+def _import_from(root: Path, name: str) -> types.ModuleType:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        if "no known parent package" in str(error) and (root / "__init__.py").exists():
+            raise DeclarationError(
+                f"{error}. Give the folder above the one with __init__.py, or a zip of it."
+            ) from None
+        raise
 
 
 def _is_second_import(module: str, names: list[str]) -> bool:

@@ -13,7 +13,8 @@ from pybridge.worker.requirements import Installation
 
 def enter(environment: Environment, installation: Installation | None) -> None:
     entries = [each._replace(path=os.path.join(environment.home, each.path)) for each in environment.path]
-    path = importing.extend_path(entries, installation.path if installation else [])
+    first = installation.path if installation else []
+    path = importing.extend_path(entries, first, first if installation and installation.is_declared else [])
     # PyFlink sets these too, and functions read them.
     os.environ.update(environment.variables, PYFLINK_GATEWAY_DISABLED="true", python=sys.executable)
     if environment.directory:

@@ -20,6 +20,8 @@ from pybridge.worker.protocol import PathEntry
 _IN_USE = ("pybridge", "grpc", "google", "numpy", "pyarrow")
 # What each name would wrongly give: to all of the job's code (under ""), or to the code under one folder.
 _clashes: dict[str, dict[str, str]] = {}
+# Stands there for the folder of inline functions, which have none.
+INLINE = "<inline>"
 
 
 class _UserCodeLoader(machinery.SourceFileLoader):
@@ -29,12 +31,12 @@ class _UserCodeLoader(machinery.SourceFileLoader):
 
     def source_to_code(self, data: Any, path: Any, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         if any(_clashes.values()):
-            require_unambiguous_imports(ast.parse(data, path), path)
+            require_unambiguous_imports(ast.parse(data, path), path, path)
         return super().source_to_code(data, path, *args, **kwargs)
 
 
-def extend_path(entries: Sequence[PathEntry], first: Sequence[str]) -> list[str]:
-    """Returns the job's part of the path, which starts with ``first``."""
+def extend_path(entries: Sequence[PathEntry], first: Sequence[str], declared: Sequence[str]) -> list[str]:
+    """Returns the job's part of the path, which starts with ``first``. Of that, functions have declared some."""
     roots = [each.path for each in entries]
     own = list(dict.fromkeys([*first, *roots]))
     inner = [folder for root in roots for folder in _inner_roots(root)]
@@ -42,22 +44,25 @@ def extend_path(entries: Sequence[PathEntry], first: Sequence[str]) -> list[str]
     _use_own_loader(tuple(os.path.join(root, "") for root in roots))
     _clashes[""] = {}
     providers: dict[str, tuple[PathEntry, Path]] = {}
+    libraries = {name: file for folder in declared for name, file in _modules_in(folder)}
     for entry in entries:
         for name, file in _modules_in(entry.path):
+            if entry.package_name and name in libraries and not _same_code(file, libraries[name]):
+                clash = f"both {entry.package_name} and a library that a function declares have a module of that name"
+                _clashes.setdefault(os.path.join(entry.path, ""), {})[name] = clash
             winner, winning_file = providers.setdefault(name, (entry, file))
             if winner is entry:
                 _give_way(name, entry, file)
-            elif entry.package_name and not _same_code(file, winning_file):
-                clash = (
-                    f"both {entry.package_name} and {winner.package_name or 'python.files'} have a module of that name"
-                )
-                _clashes.setdefault(os.path.join(entry.path, ""), {})[name] = clash
+            elif (entry.package_name or winner.package_name) and not _same_code(file, winning_file):
+                owners = " and ".join(each.package_name or "python.files" for each in (entry, winner))
+                for root in (os.path.join(entry.path, ""), INLINE):
+                    _clashes.setdefault(root, {})[name] = f"both {owners} have a module of that name"
     return [*own, *inner]
 
 
-def require_unambiguous_imports(module: ast.AST, filename: str) -> None:
+def require_unambiguous_imports(module: ast.AST, filename: str, place: str) -> None:
     for root, clashes in _clashes.items():
-        for name in imported_names(module) if filename.startswith(root) else ():
+        for name in imported_names(module) if place.startswith(root) else ():
             require_unambiguous(name.partition(".")[0], clashes, f"{os.path.basename(filename)} imports")
 
 
@@ -75,7 +80,7 @@ def require_own_module(name: str, root: str = "") -> None:
 def require_one_provider(name: str) -> None:
     """Packages that were registered one by one may each declare functions in a module of this name."""
     for root, clashes in _clashes.items():
-        if root and name.partition(".")[0] in clashes and name in declaring_modules(Path(root)):
+        if os.path.isdir(root) and name.partition(".")[0] in clashes and name in declaring_modules(Path(root)):
             require_own_module(name, root)
 
 

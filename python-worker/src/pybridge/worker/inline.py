@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from pybridge.errors import DeclarationError
-from pybridge.worker.importing import require_unambiguous_imports
+from pybridge.worker.importing import INLINE, require_unambiguous_imports
 from pybridge.worker.protocol import InlineSource
 
 
@@ -79,5 +79,5 @@ def _parse(text: str, filename: str) -> ast.Module:
     except SyntaxError as error:
         error.filename = filename
         raise
-    require_unambiguous_imports(tree, filename)
+    require_unambiguous_imports(tree, filename, INLINE)
     return tree

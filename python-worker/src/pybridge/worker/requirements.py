@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pybridge.worker.protocol import Requirements
-from pybridge.worker.versions import are_present
+from pybridge.worker.versions import are_present, versions_in
 
 MAX_ENTRIES = 16
 _ATTEMPTS = 3
@@ -41,6 +41,8 @@ class Installation(NamedTuple):
     prefix: str
     # The folders to import from.
     path: list[str]
+    # Whether it has libraries that functions declare.
+    is_declared: bool
 
 
 def installed(requirements: Requirements, home: str = "") -> Installation | None:
@@ -54,6 +56,11 @@ def installed(requirements: Requirements, home: str = "") -> Installation | None
     jobs = _cached(wanted._replace(declared=None, find_links=None)) if file else None
     if are_present(_libraries(wanted), [*(jobs.path if jobs else ()), *sys.path]):
         return jobs
+    if jobs and file and b"--hash" in Path(file).read_bytes():
+        # pip would want hashes for all. Such a file pins every version, so those are kept to instead.
+        pins = versions_in(jobs.path)
+        own = _cached(wanted._replace(file=None, wheels=None, find_links=links or wheels), pins)
+        return jobs._replace(path=[*jobs.path, *own.path], is_declared=True)
     # In one run with the job's, so that pip finds versions which suit both, or says that there are none.
     return _cached(wanted)
 
@@ -62,14 +69,14 @@ def _libraries(wanted: Requirements) -> list[str]:
     return sorted({each for libraries in (wanted.declared or {}).values() for each in libraries})
 
 
-def _cached(wanted: Requirements) -> Installation:
+def _cached(wanted: Requirements, pins: str = "") -> Installation:
     root = _private(Path(wanted.cache or Path(tempfile.gettempdir(), f"pybridge-cache-{os.getuid()}")).absolute())
-    entry = root / _digest(wanted)
+    entry = root / _digest(wanted, pins)
     _lock(entry.with_suffix(".use"), fcntl.LOCK_SH)
     installing = _lock(entry.with_suffix(".install"), fcntl.LOCK_EX)
     try:
         if not _is_whole(entry):
-            _install(wanted, entry, installing)
+            _install(wanted, pins, entry, installing)
             _evict(root)
     finally:
         os.close(installing)
@@ -78,7 +85,7 @@ def _cached(wanted: Requirements) -> Installation:
     for folder in _folders(entry):
         site.addsitedir(str(folder))  # Follows .pth files.
     added, sys.path[:] = sys.path[len(before) :], before
-    return Installation(str(entry), added)
+    return Installation(str(entry), added, bool(wanted.declared))
 
 
 def _file_count(entry: Path) -> int:
@@ -104,9 +111,9 @@ def _private(root: Path) -> Path:
     return root
 
 
-def _digest(wanted: Requirements) -> str:
+def _digest(wanted: Requirements, pins: str = "") -> str:
     text = Path(wanted.file).read_bytes() if wanted.file else None
-    parts = (sys.executable, sys.version, text, wanted.directory_digest, _libraries(wanted), wanted.find_links)
+    parts = (sys.executable, sys.version, text, wanted.directory_digest, _libraries(wanted), wanted.find_links, pins)
     digest = hashlib.sha256(repr(parts).encode())
     for wheel in sorted(filter(Path.is_file, Path(wanted.wheels).iterdir())) if wanted.wheels else ():
         digest.update(os.fsencode(wheel.name))
@@ -131,17 +138,17 @@ def _lock(path: Path, mode: int) -> int:
         os.close(descriptor)
 
 
-def _install(wanted: Requirements, entry: Path, lock: int) -> None:
+def _install(wanted: Requirements, pins: str, entry: Path, lock: int) -> None:
     partial = entry.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
-    _pip(wanted, partial, lock)
+    _pip(wanted, pins, partial, lock)
     if wanted.declared and (broken := _broken_imports(partial)):
         # The interpreter's copies do not suit what was installed, so pip picks others.
         has_numpy_1 = any(any(folder.glob("numpy-1.*.dist-info")) for folder in _folders(partial))
         needs = [_WORKER_NEEDS[module] + ",<18" * (module == "pyarrow" and has_numpy_1) for module in broken]
         shutil.rmtree(partial)
-        _pip(wanted._replace(declared={**wanted.declared, "pybridge": needs}), partial, lock)
+        _pip(wanted._replace(declared={**wanted.declared, "pybridge": needs}), pins, partial, lock)
         for module, error in _broken_imports(partial).items():
             shutil.rmtree(partial)
             raise InstallError(f"With {_subject(wanted)}, the worker cannot import {module}: {error}")
@@ -167,12 +174,16 @@ def _broken_imports(prefix: Path) -> dict[str, str]:
     return broken
 
 
-def _pip(wanted: Requirements, prefix: Path, lock: int) -> None:
+def _pip(wanted: Requirements, pins: str, prefix: Path, lock: int) -> None:
     command = [sys.executable, "-m", "pip", "install", "--ignore-installed", "--disable-pip-version-check"]
     command += ["--no-warn-script-location", "--no-input", "--progress-bar", "off", "--prefix", str(prefix)]
     command += ["--requirement", wanted.file] if wanted.file else []
     for source in filter(None, (wanted.wheels, wanted.find_links)):
         command += ["--no-index", "--find-links", source]
+    if pins:
+        prefix.mkdir(exist_ok=True)
+        (prefix / "pins.txt").write_text(pins)
+        command += ["--constraint", str(prefix / "pins.txt")]
     command += ["--", *_libraries(wanted)]
     _show(f"Installing {_subject(wanted)}, once on this machine.")
     # Somebody waits for the verdict on a function's libraries, and pip itself repeats what the network fails.

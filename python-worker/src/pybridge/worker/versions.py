@@ -19,6 +19,13 @@ def are_present(requirements: Sequence[str], path: list[str]) -> bool:
         return False
 
 
+def versions_in(path: list[str]) -> str:
+    """What is installed there, as a file of constraints."""
+    from importlib import metadata
+
+    return "\n".join(sorted(f"{each.metadata['Name']}=={each.version}" for each in metadata.distributions(path=path)))
+
+
 def _is_met(requirement: Any, extra: str, path: list[str], seen: set[tuple[str, str]]) -> bool:
     from importlib import metadata  # It is slow to import, and most workers have no requirements.
 

@@ -74,7 +74,7 @@ final class PackageRequirements {
                                     ? ((JacksonException) e).getOriginalMessage()
                                     : e.getMessage())
                             + (name.endsWith(".txt")
-                                    ? " To give pip this file as it is, name it in python.requirements too."
+                                    ? " Copy the lines of other files into this one. For hashes or an index, name this file in python.requirements too."
                                     : ""));
         }
     }

@@ -86,6 +86,46 @@ class LibrariesIT {
     }
 
     @Test
+    void aJobWithHashesCanHaveFunctionsWithout() {
+        Path wheel = Wheels.FOLDER.resolve("tiny-1.0-py3-none-any.whl");
+        String hash = Command.run("sha256sum", wheel).substring(0, 64);
+        job.set(
+                "python.requirements",
+                Project.write(
+                                job.folder().resolve("requirements.txt"),
+                                "tiny==1.0 --hash=sha256:" + hash)
+                        + "#"
+                        + Wheels.FOLDER);
+        create("indirect", "fussy");
+
+        assertThat(job.rows("SELECT indirect('')")).containsExactly("+I['1.0']");
+        assertThatThrownBy(() -> create("newer", "tiny==2.0"))
+                .hasMessageContaining("(constraint) tiny==1.0");
+    }
+
+    @Test
+    void aNeighbourNeverChangesWhatAnImportGets() {
+        Path folder = job.folder();
+        Project.write(folder.resolve("own/tiny.py"), "VERSION = 'own'");
+        Project.write(folder.resolve("own/functions.py"), MODULE.formatted("vendored"));
+        job.execute("LOAD MODULE python WITH ('path' = '" + folder.resolve("own") + "')");
+        create("older", "tiny==1.0");
+        assertThat(job.failure("SELECT vendored(), older('')"))
+                .hasMessageContainingAll(
+                        "functions.py imports tiny", "a library that a function declares");
+
+        job.execute(
+                "SET 'python.files' = '"
+                        + Project.write(folder.resolve("tiny.py"), "VERSION = 'file'")
+                        + "'");
+        create("shipped", "numpy");
+        assertThat(job.failure("SELECT vendored(), shipped('')"))
+                .hasMessageContaining("<shipped> imports tiny, but both python.files and");
+        assertThat(job.rows("SELECT vendored() UNION ALL SELECT shipped('')"))
+                .containsExactlyInAnyOrder("+I['own']", "+I['file']");
+    }
+
+    @Test
     void whatTheInterpreterHasNeedsNoIndex() {
         assertThat(
                         job.rows(
