@@ -269,3 +269,23 @@ def test_a_traceback_shows_the_line_of_a_generated_loop():
     with pytest.raises(TypeError) as error:
         udf(lambda: 1, result_type="INT")(1)
     assert "v0 = function(a0)" in "".join(traceback.format_tb(error.value.__traceback__))
+
+
+def test_a_result_that_is_sorted_on_an_index_of_its_own_making_is_aligned():
+    ordered = udf(lambda ns: pd.Series(ns.tolist()).sort_values(), result_type="INT", func_type="pandas")
+    assert ordered([30, 10, 20]) == [30, 10, 20]
+
+
+def test_rows_that_are_numbered_anew_are_refused():
+    def rows(function):
+        return udtf(function, result_types="INT", func_type="pandas")
+
+    with pytest.raises(ResultError, match="numbered anew"):
+        rows(lambda ns: ns[ns > 1].reset_index(drop=True))([1, 2, 3])
+    for function in (lambda ns: ns[ns < 3], lambda ns: ns.head(2), lambda ns: pd.Series([n for n in ns if n < 3])):
+        assert rows(function)([1, 2, 3]) == [[(1,)], [(2,)], []]
+
+
+def test_a_list_of_series_is_not_taken_for_rows():
+    with pytest.raises(ResultError, match="return a DataFrame"):
+        udf(lambda ns: [ns, ns * 10], result_type="ROW<a INT, b INT>", func_type="pandas")([1, 2])

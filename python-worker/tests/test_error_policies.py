@@ -300,3 +300,20 @@ def test_the_log_has_the_first_failures_and_then_their_number(caplog, shows_argu
     assert caplog.messages[-1] == "This worker has had 1,500 failed inputs of parse. The latest: KeyError: 'sku'"
     assert ("parse('secret')" in caplog.text) == shows_arguments
     assert ("python.bridge.errors.show-arguments" in caplog.text) != shows_arguments
+
+
+def test_a_cancelled_wait_and_an_error_without_a_text_are_failures_like_others():
+    async def waits():
+        shared = asyncio.get_running_loop().create_future()
+        shared.cancel()
+        await shared
+
+    class Mute(Exception):
+        def __str__(self):
+            raise OSError
+
+    def fails():
+        raise Mute
+
+    assert udf(waits, result_type="INT", on_error="column")().error == "CancelledError"
+    assert udf(fails, result_type="INT", on_error="column")().error == "Mute"

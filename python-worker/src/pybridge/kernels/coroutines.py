@@ -7,7 +7,7 @@ import functools
 import inspect
 import queue
 from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 from pybridge.convert.buffers import Budget
@@ -56,6 +56,7 @@ class AsyncKernel(RowKernel):
         try:
             self._collect(self._loop, range(count), self._results, recover)
         finally:
+            self._buffer.is_closed = True
             calls.cancel()
             del self._results
 
@@ -118,6 +119,11 @@ class AsyncKernel(RowKernel):
                 return await self._call(values, position, buffer)
             except Exception as failure:
                 error = failure
+            except asyncio.CancelledError as cancelled:
+                if buffer.is_closed:
+                    raise
+                # It was something that the call waited for.
+                error = CancelledError(*cancelled.args).with_traceback(cancelled.__traceback__)
             if not (is_recoverable(error) and (seconds := next(waits, None))):
                 break
             buffer.put(position, _STARTS_AGAIN, 0, is_last=False)

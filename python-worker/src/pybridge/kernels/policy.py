@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import random
 from collections.abc import Iterator
 from dataclasses import replace
@@ -50,7 +51,9 @@ def is_recoverable(error: Exception) -> bool:
 
 
 def error_text(error: Exception) -> str:
-    name, message = type(error).__name__, str(error)
+    name, message = type(error).__name__, ""
+    with contextlib.suppress(Exception):
+        message = str(error)
     text = f"{name}: {message}" if message else name
     return (
         (text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "...")

@@ -33,6 +33,8 @@ class ReorderBuffer:
         self._waiters: list[asyncio.Future[None]] = []
         self._taken_bytes = 0
         self._turn = 0
+        # Whether the kernel wants no more results.
+        self.is_closed = False
 
     def put(self, position: int, results: object, size: int, is_last: bool) -> None:
         self._put_bytes += size

@@ -13,7 +13,7 @@ from pybridge.convert.buffers import Budget, NDArray, bits, spread
 from pybridge.convert.foreign import scalar_of
 from pybridge.convert.frames import from_pandas, to_pandas
 from pybridge.errors import ResultError, shown
-from pybridge.kernels.kernel import Argument, Column, Constant
+from pybridge.kernels.kernel import Argument, Column, Constant, sliced
 from pybridge.kernels.shapes import fields_of
 from pybridge.kernels.vectorized import VectorizedKernel
 
@@ -55,6 +55,8 @@ class PandasKernel(VectorizedKernel):
     def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:
         if not isinstance(result, _COLUMNS) or getattr(result, "ndim", 1) == 0:
             raise ResultError(f"it returned {shown(result)}; return a Series with one result per input.")
+        if isinstance(result, list) and self.result.type.root == "ROW" and _is_unlabelled_series(result[:1]):
+            raise ResultError("it returned a list of Series, which may be rows or columns; return a DataFrame.")
         self._require_length(result, count)
         if isinstance(result, (pd.Series, pd.DataFrame)):
             result = self._in_input_order(result, arguments)
@@ -65,7 +67,7 @@ class PandasKernel(VectorizedKernel):
     def _in_input_order(self, result: Any, arguments: Sequence[Argument]) -> Any:
         """``prices.sort_values()`` has the inputs' labels. ``table.loc[ids]`` has others, which may look the same.
 
-        Only a call with other labels tells the two apart.
+        Only a call with one input alone tells the two apart: its label is then 0, or still that of the table.
         """
         if isinstance(result.index, pd.RangeIndex) and result.index.step > 0:
             return result
@@ -77,18 +79,36 @@ class PandasKernel(VectorizedKernel):
             return result
         if self._keeps_labels is None:
             result = result.copy()
-            self._keeps_labels = self._follows_other_labels(arguments, len(labels))
+            other = int(labels.argmax())
+            self._keeps_labels = self._labels_by_position(sliced(arguments, other, other + 1))
         return result.iloc[order] if self._keeps_labels else result
 
-    def _follows_other_labels(self, arguments: Sequence[Argument], count: int) -> bool:
-        values = pandas_arguments(arguments)
+    def _labels_by_position(self, one_input: Sequence[Argument]) -> bool:
+        try:
+            return bool(self.function(*pandas_arguments(one_input)).index.get_level_values(-1)[0] == 0)
+        except Exception:  # Then it depends on its neighbours, or on the labels.
+            return True
+
+    def _require_own_labels(self, result: Any, arguments: Sequence[Argument], count: int) -> None:
+        """``merge`` and ``reset_index`` number rows anew, which looks like one row each for the first few inputs.
+
+        Then the others, called again under other labels, give rows that do not have those.
+        """
+        if not (isinstance(result.index, pd.RangeIndex) and result.index.start == 0 and 0 < len(result) < count):
+            return
+        values = pandas_arguments(sliced(arguments, len(result), count))
         for each in values:
             if isinstance(each, (pd.Series, pd.DataFrame)):
-                each.index = pd.RangeIndex(count, 2 * count)
+                each.index = each.index + count
         try:
-            return bool(self.function(*values).index.get_level_values(-1).max() >= count)
-        except Exception:  # Then it depends on the labels.
-            return True
+            labels = self.function(*values).index
+        except Exception:
+            return
+        if isinstance(labels, pd.RangeIndex) and len(labels) and labels[0] == 0 and result.index.step == 1:
+            raise ResultError(
+                "its result is numbered anew, as by merge or reset_index, and so does not say which input each row "
+                "belongs to. Keep the index of the arguments."
+            )
 
     def _present_rows(self, result: Any, arguments: Sequence[Argument]) -> NDArray | None:
         """A DataFrame shows a NULL row as a row of NULLs. One that comes back so is NULL again."""
@@ -97,9 +117,12 @@ class PandasKernel(VectorizedKernel):
             return None
         return np.any([*(bits(each, 0) for each in rows), ~result.isna().all(axis=1).to_numpy()], axis=0)
 
-    def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
+    def _table(
+        self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget
+    ) -> tuple[NDArray, list[pa.Array]]:
         if not isinstance(result, (pd.Series, pd.DataFrame)):
             raise ResultError(f"it returned {shown(result)}; return a Series or a DataFrame.")
+        self._require_own_labels(result, arguments, count)
         row = self.row
         owners = _owners(result.index.get_level_values(0), count)
         if (owners[1:] < owners[:-1]).any():
@@ -122,6 +145,10 @@ class PandasKernel(VectorizedKernel):
             columns = list(map(list, zip(*rows)))
         arrays = row.from_columns(columns, lambda codec, column: from_pandas(codec, column, budget))
         return np.bincount(owners, minlength=count), arrays
+
+
+def _is_unlabelled_series(values: list[Any]) -> bool:
+    return any(isinstance(each, pd.Series) and each.index.dtype.kind == "i" for each in values)
 
 
 def _owners(index: Any, count: int) -> NDArray:

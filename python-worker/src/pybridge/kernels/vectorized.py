@@ -36,7 +36,7 @@ class VectorizedKernel(Kernel):
     def _attempt(self, values: list[Any], arguments: Sequence[Argument], count: int, outcomes: Outcomes) -> None:
         result = self.function(*values)
         if self.call.is_table:
-            lengths, columns = self._table(result, count, Budget())
+            lengths, columns = self._table(result, _with_a_column(arguments, count), count, Budget())
             chunks = list(chunks_of(columns, np.cumsum(lengths, dtype=np.int32), measured))
         else:
             column = self._scalar(result, _with_a_column(arguments, count), count, Budget())
@@ -51,7 +51,9 @@ class VectorizedKernel(Kernel):
     def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:
         raise NotImplementedError
 
-    def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
+    def _table(
+        self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget
+    ) -> tuple[NDArray, list[pa.Array]]:
         """The number of rows for each input, and the columns."""
         raise NotImplementedError
 
@@ -77,7 +79,9 @@ class ArrowKernel(VectorizedKernel):
             return self.result.from_numpy(result, None, budget)
         return self.result.from_arrow(self._array(result, count), budget)
 
-    def _table(self, result: Any, count: int, budget: Budget) -> tuple[NDArray, list[pa.Array]]:
+    def _table(
+        self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget
+    ) -> tuple[NDArray, list[pa.Array]]:
         array = decoded(self._array(result, count))
         if pa.types.is_null(array.type):
             array = pa.nulls(count, pa.list_(pa.null()))

@@ -44,7 +44,11 @@ final class Errors {
                         + last.getMessage()
                         + (last.getCause() == null ? "" : "\n" + last.getCause().getMessage());
             }
-            String message = brief(last.getMessage());
+            String message =
+                    brief(last.getMessage())
+                            .replace(
+                                    "Job restarted",
+                                    "The job has restarted, and without checkpoints a query's rows cannot go on from there.");
             if (!message.isEmpty()
                     && !WRAPPER.matcher(message).matches()
                     && messages.stream().noneMatch(known -> known.contains(message))) {

@@ -1,6 +1,7 @@
 package dev.pybridge.function;
 
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toList;
 
 import dev.pybridge.common.PythonException;
 import dev.pybridge.protocol.Options;
@@ -12,6 +13,7 @@ import org.apache.flink.table.functions.python.PythonFunction;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.utils.TypeConversions;
 
 /** Under {@code on_error}, a query sees another type than the one that the function declares. */
 public final class ErrorPolicyTypes {
@@ -22,7 +24,7 @@ public final class ErrorPolicyTypes {
     /** The type that a query sees. */
     static DataType outputOf(DataType declared, boolean isTable, Options options) {
         if (!"column".equals(options.onError)) {
-            return options.hasErrorPolicy() && !isTable ? declared.nullable() : declared;
+            return options.hasErrorPolicy() && !isTable ? nullable(declared) : declared;
         }
         DataType row = isTable ? rowOf(declared) : DataTypes.ROW(DataTypes.FIELD("ok", declared));
         if (DataType.getFieldNames(row).contains(ERROR)) {
@@ -34,7 +36,7 @@ public final class ErrorPolicyTypes {
                         .map(
                                 field ->
                                         DataTypes.FIELD(
-                                                field.getName(), field.getDataType().nullable()))
+                                                field.getName(), nullable(field.getDataType())))
                         .collect(toCollection(ArrayList::new));
         fields.add(DataTypes.FIELD(ERROR, DataTypes.STRING()));
         return DataTypes.ROW(fields);
@@ -61,6 +63,23 @@ public final class ErrorPolicyTypes {
         DataType declared = ((BridgeFunction) function).definition().declared;
         return (function instanceof BridgeTableFunction ? rowOf(declared) : declared)
                 .getLogicalType();
+    }
+
+    /**
+     * Throughout, since Flink trusts NOT NULL of a field or an element even where the whole is
+     * NULL.
+     */
+    private static DataType nullable(DataType type) {
+        return TypeConversions.fromLogicalToDataType(nullable(type.getLogicalType()));
+    }
+
+    private static LogicalType nullable(LogicalType type) {
+        return Types.withChildren(
+                        type,
+                        type.getChildren().stream()
+                                .map(ErrorPolicyTypes::nullable)
+                                .collect(toList()))
+                .copy(true);
     }
 
     private static DataType rowOf(DataType columns) {

@@ -213,6 +213,15 @@ class ErrorPoliciesIT {
     }
 
     @Test
+    void thePartsOfAFailedResultAreNullThoughDeclaredNotNull() {
+        Job job =
+                new Job(
+                        "listed = udf(lambda n: [1 // n], result_type='ARRAY<INT NOT NULL>', on_error='null')");
+        assertThat(job.rows("SELECT listed(n)[1] FROM (VALUES 0, 1) t(n)"))
+                .containsExactly("+I[NULL]", "+I[1]");
+    }
+
+    @Test
     void theDeadLetterExample() {
         Command command =
                 Command.pybridge(
