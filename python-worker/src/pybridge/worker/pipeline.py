@@ -10,6 +10,7 @@ from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
 from pybridge.convert import codec_for
@@ -24,9 +25,9 @@ from pybridge.kernels.decimals import widen_context
 from pybridge.kernels.eventloop import EventLoop
 from pybridge.kernels.kernel import Argument, AsyncRetries, Call, Column, Constant, Kernel
 from pybridge.typeparser import parse_type
+from pybridge.worker import protocol
 from pybridge.worker.contexts import Contexts
 from pybridge.worker.loading import Loader
-from pybridge.worker.protocol import Calls
 from pybridge.worker.pyflink_modules import row_class
 from pybridge.worker.survived import FailureLog
 
@@ -39,14 +40,15 @@ class Pipeline:
     So the result of an inner call is checked and converted like any other, and calls of any kind can nest.
     """
 
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: protocol.Calls) -> None:
         self._plan = calls
         self._input_type = parse_type(calls.input_type)
         self._loop = EventLoop()
         self._kernels: list[Kernel] = []
         self._logs: dict[str, FailureLog] = {}
         self._codecs: list[Codec] = []
-        self._arguments: list[list[int | Constant]] = []
+        # By call: the value of each constant, and the codec of each other argument.
+        self._arguments: list[list[Codec | Constant]] = []
 
     def open(self, home: str, contexts: Contexts, shows_arguments: bool) -> pa.Schema:
         """Loads and opens the functions. Returns the schema of the input."""
@@ -73,9 +75,7 @@ class Pipeline:
                 kernel.open(contexts.of(spec.name))
             self._kernels.append(kernel)
             self._codecs.append(kernel.output)
-            self._arguments.append(
-                [_constant(a.pickle or "") if a.column is None else a.column for a in spec.arguments]
-            )
+            self._arguments.append([self._prepared(each, settings) for each in spec.arguments])
         self._loop.leave_this_thread()
         return schema
 
@@ -108,22 +108,60 @@ class Pipeline:
             else:
                 emit(Chunk([known[i] for i in self._plan.outputs], None))
 
-        self._kernels[stage].run(self._inputs(stage, columns, count), count, pass_on)
+        guard = self._plan.calls[stage].guard
+        if guard is None or columns[guard].true_count == count:
+            self._kernels[stage].run(self._inputs(stage, columns, count), count, pass_on)
+        else:
+            self._run_where(columns[guard], stage, columns, pass_on)
+
+    def _run_where(self, guard: pa.Array, stage: int, columns: list[pa.Array], emit: Emit) -> None:
+        """Calls a scalar function for some inputs, and emits NULL for the others."""
+        kernel, wanted = self._kernels[stage], guard.to_numpy(zero_copy_only=False)
+        rows = np.flatnonzero(wanted)
+        if not len(rows):
+            emit(Chunk([pa.nulls(len(wanted), kernel.output.arrow)], None))
+            return
+        start = answered = 0
+
+        def spread(chunk: Chunk) -> None:
+            nonlocal start, answered
+            answered += chunk.inputs
+            stop = int(rows[answered]) if answered < len(rows) else len(wanted)
+            part, start = wanted[start:stop], stop
+            emit(Chunk([chunk.columns[0].take(pa.array(np.cumsum(part) - 1, mask=~part))], None))
+
+        used = {each.column for each in self._plan.calls[stage].arguments}
+        selected = [column.filter(guard) if i in used else column for i, column in enumerate(columns)]
+        kernel.run(self._inputs(stage, selected, len(rows)), len(rows), spread)
+
+    def _prepared(self, argument: protocol.Argument, settings: Settings) -> Codec | Constant:
+        if argument.column is None:
+            return _constant(argument.pickle or "")
+        return codec_for(parse_type(argument.type), settings) if argument.type else self._codecs[argument.column]
 
     def _inputs(self, stage: int, columns: list[pa.Array], count: int) -> Sequence[Argument]:
-        arguments, names = self._arguments[stage], self._input_type.names
-        offsets = [each for each in arguments if isinstance(each, int) and each < len(names)]
-        if self._plan.calls[stage].takes_row and len(offsets) == len(arguments):
-            fields = [Field(names[i], self._codecs[i].type) for i in offsets]
-            row = RowCodec(DataTypes.ROW(fields), self._codecs[-1].settings, [self._codecs[i] for i in offsets])
-            array = build(row.arrow, count, None, Storage([], [columns[i] for i in offsets]))
-            return [Column(row, array, is_input_row=True)]
-        return [
-            Column(self._codecs[each], columns[each], names[each] if each < len(names) else None)
-            if isinstance(each, int)
-            else each
-            for each in arguments
-        ]
+        names = self._input_type.names
+        arguments: list[Argument] = []
+        fields: list[Column] = []
+        for spec, prepared in zip(self._plan.calls[stage].arguments, self._arguments[stage]):
+            if isinstance(prepared, Constant):
+                arguments.append(prepared)
+                continue
+            assert spec.column is not None
+            array = columns[spec.column].view(prepared.arrow) if spec.type else columns[spec.column]
+            if spec.field is not None:
+                fields.append(Column(prepared, array, spec.field))
+            elif spec.is_constant:
+                arguments.append(Constant(prepared.to_python(array.slice(0, 1))[0]))
+            else:
+                arguments.append(Column(prepared, array, names[spec.column] if spec.column < len(names) else None))
+        return [_row_of(fields, count)] if fields else arguments
+
+
+def _row_of(fields: list[Column], count: int) -> Column:
+    row_type = DataTypes.ROW([Field(each.name or "", each.codec.type) for each in fields])
+    row = RowCodec(row_type, fields[0].codec.settings, [each.codec for each in fields])
+    return Column(row, build(row.arrow, count, None, Storage([], [each.array for each in fields])), is_input_row=True)
 
 
 def _close(kernel: Kernel) -> None:

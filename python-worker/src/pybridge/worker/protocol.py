@@ -82,6 +82,12 @@ class Argument(NamedTuple):
 
     column: Optional[int] = None
     pickle: Optional[str] = None
+    # True if the column holds a constant, which the function is to get as one value.
+    is_constant: Optional[bool] = None
+    # Its name, if all arguments reach the function as the fields of one row.
+    field: Optional[str] = None
+    # The column's type, if the function declares other names for the fields in it.
+    type: Optional[str] = None
 
 
 class CallSpec(NamedTuple):
@@ -89,9 +95,10 @@ class CallSpec(NamedTuple):
     source: Source
     options: Options
     is_table: bool
-    takes_row: bool
     result_type: str
     arguments: list[Argument]
+    # A column of booleans. Where it is false, no call is made and the result is NULL.
+    guard: Optional[int] = None
 
 
 class TaskContext(NamedTuple):

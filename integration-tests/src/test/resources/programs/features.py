@@ -9,7 +9,7 @@ import pyflink.table
 from pyflink.common import Row, Types
 from pyflink.datastream import StreamExecutionEnvironment
 from pyflink.table import DataTypes, StreamTableEnvironment
-from pyflink.table.expressions import col
+from pyflink.table.expressions import col, if_then_else
 from pyflink.table.udf import udf, udtf
 
 environment = StreamExecutionEnvironment.get_execution_environment()
@@ -37,6 +37,9 @@ shout = udf(lambda row: Row(n=row[0], s=row.s.upper()), result_type=pair)
 frame = udf(lambda rows: pd.concat([rows.n * 2, rows.s], axis=1), result_type=pair, func_type="pandas")
 words = udtf(lambda row: [(row[0], word) for word in row[1].split()], result_types=["BIGINT", "STRING"])
 show("rows", numbers.map(shout).map(frame).flat_map(words))
+
+share = udf(lambda n: 10 // (n - 1), result_type="BIGINT")
+show("guarded", numbers.select(if_then_else(col("n") > 1, share(col("n")), -1)))
 
 stream = environment.from_collection([2, 3, 4], Types.LONG()).map(lambda n: Row(n * 2), Types.ROW([Types.LONG()]))
 tables.execute_sql("CREATE TEMPORARY FUNCTION distinct_count AS 'aggregates.distinct' LANGUAGE PYTHON")

@@ -32,6 +32,7 @@ import picocli.CommandLine.Option;
         description = "Check Java, Flink, Python and the class path, and say how to mend each.")
 final class Doctor implements Callable<Integer> {
     private static final Pattern DIST = Pattern.compile("flink-dist[_.\\d]*-(.*)\\.jar");
+    private static final String PLANNER_WORKS = "PyBridge's stage plans Python calls";
 
     @Option(
             names = "--flink-home",
@@ -60,6 +61,7 @@ final class Doctor implements Callable<Integer> {
                     "Class path",
                     "PyBridge's operators come first",
                     Installation.classPathProblem(Doctor.class.getClassLoader()));
+            report("Planner", PLANNER_WORKS, PlannerCheck.problem());
         } else if (Files.isDirectory(home.resolve("lib"))) {
             config = GlobalConfiguration.loadConfiguration(home.resolve("conf").toString(), config);
             checkDistribution(config);
@@ -96,7 +98,7 @@ final class Doctor implements Callable<Integer> {
                 version + " in " + home,
                 problemIf(
                         !version.matches("(1\\.20|2\\.\\d+)\\..*"),
-                        "Flink " + version + " is not supported. Use 1.20 or 2.3."));
+                        "Flink " + version + " is not supported. Use 1.20, or 2.1 to 2.4."));
         report(
                 "JVM options",
                 "java.nio is open",
@@ -109,9 +111,7 @@ final class Doctor implements Callable<Integer> {
         Optional<String> ours = jars.stream().filter(name -> name.contains("pybridge")).findFirst();
         Optional<String> stock =
                 jars.stream().filter(name -> name.startsWith("flink-python")).findFirst();
-        report(
-                "Class path",
-                "PyBridge's operators come first",
+        Optional<String> order =
                 problemIf(
                                 ours.isEmpty(),
                                 "lib/ has no PyBridge. Run: cp \"$(pybridge jar)\" "
@@ -131,7 +131,17 @@ final class Doctor implements Callable<Integer> {
                                                 stock.get()
                                                         + " comes before "
                                                         + ours.get()
-                                                        + ", so stock PyFlink runs. Rename the second to flink-pybridge.jar.")));
+                                                        + ", so stock PyFlink runs. Rename the second to flink-pybridge.jar."));
+        report("Class path", "PyBridge's operators come first", order);
+        if (order.isEmpty()) {
+            report(
+                    "Planner",
+                    PLANNER_WORKS,
+                    PlannerCheck.problemWith(
+                            jars.stream()
+                                    .map(jar -> home.resolve("lib").resolve(jar).toString())
+                                    .collect(toList())));
+        }
     }
 
     private void checkPython(Configuration config) throws IOException {

@@ -4,7 +4,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.delegation.PlannerFactory;
 import org.slf4j.LoggerFactory;
@@ -19,6 +23,10 @@ public final class PlannerStage {
     private static final String PACKAGE = "dev.pybridge.planner.";
     private static final ClassLoader OURS = PlannerStage.class.getClassLoader();
     private static final Map<ClassLoader, ClassLoader> CHILDREN = new ConcurrentHashMap<>();
+    private static final ThreadLocal<Boolean> TRANSLATING = ThreadLocal.withInitial(() -> false);
+
+    /** Why the latest planner was left as Flink's own. */
+    private static volatile Throwable failure;
 
     private PlannerStage() {}
 
@@ -34,8 +42,41 @@ public final class PlannerStage {
             Throwable cause = e instanceof InvocationTargetException ? e.getCause() : e;
             LoggerFactory.getLogger(PlannerStage.class)
                     .warn("PyBridge cannot attach to this Flink's planner.", cause);
+            failure = cause;
             return flinks;
         }
+    }
+
+    public static Optional<String> problem(Planner planner) {
+        return planner.getClass().getClassLoader() instanceof Child
+                ? Optional.empty()
+                : Optional.of(explanation());
+    }
+
+    /** The stage wraps this around the making of a plan's operators. */
+    public static <T> T translating(Supplier<T> operators) {
+        TRANSLATING.set(true);
+        try {
+            return operators.get();
+        } finally {
+            TRANSLATING.remove();
+        }
+    }
+
+    /** Fails in the making of an operator for a plan that has not been through the stage. */
+    public static void require() {
+        if (!TRANSLATING.get()) {
+            throw new TableException(explanation(), failure);
+        }
+    }
+
+    private static String explanation() {
+        return "PyBridge could not attach to the planner of Flink "
+                + EnvironmentInformation.getVersion()
+                + ", without which Python functions could give wrong results. "
+                + (failure == null
+                        ? "Flink had made a planner before it loaded PyBridge. Put flink-pybridge.jar in lib/ and restart, or declare it before Flink's libraries in a build."
+                        : "Use a Flink version that this PyBridge supports. The cause: " + failure);
     }
 
     private static final class Child extends ClassLoader {

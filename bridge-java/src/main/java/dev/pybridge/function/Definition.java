@@ -31,8 +31,8 @@ final class Definition implements Serializable {
 
     final boolean hasErrorPolicy;
     final DataType declared;
-    private final List<String> parameters;
-    @Nullable private final List<DataType> inputs;
+    final List<String> parameters;
+    @Nullable final List<DataType> inputs;
     private final DataType result;
 
     Definition(Description description, byte[] payload, boolean takesRow, String statement) {

@@ -57,6 +57,20 @@ public final class Types implements DataTypeFactory {
         return function.getSerializedPythonFunction()[0] == '{' ? type : withoutLengthsOfOne(type);
     }
 
+    /** The given type, with the declared names for the fields of its rows. */
+    public static LogicalType namedAs(LogicalType declared, LogicalType given) {
+        List<LogicalType> parts = given.getChildren();
+        if (declared.getTypeRoot() != given.getTypeRoot()
+                || declared.getChildren().size() != parts.size()) {
+            return given;
+        }
+        return withChildren(
+                given.is(LogicalTypeRoot.ROW) ? declared.copy(given.isNullable()) : given,
+                IntStream.range(0, parts.size())
+                        .mapToObj(i -> namedAs(declared.getChildren().get(i), parts.get(i)))
+                        .collect(toList()));
+    }
+
     /** The same kind of collection or row, of other parts. Any other type stays as it is. */
     static LogicalType withChildren(LogicalType type, List<LogicalType> children) {
         switch (type.getTypeRoot()) {

@@ -7,10 +7,13 @@ import dev.pybridge.environment.DriverProgram;
 import dev.pybridge.environment.EmbeddedPackage;
 import dev.pybridge.environment.Requirement;
 import dev.pybridge.function.ErrorPolicyTypes;
+import dev.pybridge.function.Marker;
+import dev.pybridge.function.Parameters;
 import dev.pybridge.function.Payload;
 import dev.pybridge.function.Types;
 import dev.pybridge.protocol.Call;
 import dev.pybridge.protocol.Calls;
+import dev.pybridge.protocol.Json;
 import dev.pybridge.protocol.Options;
 import dev.pybridge.worker.BridgeServices;
 import java.io.Serializable;
@@ -18,13 +21,17 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import javax.annotation.Nullable;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.python.PythonOptions;
 import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.functions.FunctionKind;
 import org.apache.flink.table.functions.python.PythonFunction;
 import org.apache.flink.table.functions.python.PythonFunctionInfo;
+import org.apache.flink.table.runtime.generated.GeneratedJoinCondition;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -60,6 +67,15 @@ public final class CallPlan implements Serializable {
     /** How many calls a batch should hold for them to overlap. */
     int overlap = 1;
 
+    /** What a table function's row and its input must meet, if anything. */
+    @Nullable GeneratedJoinCondition matching;
+
+    /** The types of the arguments' columns, and then of each call's. */
+    private final transient List<LogicalType> columns;
+
+    /** The columns of deterministic calls, by the text of the call. */
+    private final transient Map<String, Integer> known = new HashMap<>();
+
     /**
      * Refuses a type that Python cannot take while the query is still being planned.
      *
@@ -72,6 +88,7 @@ public final class CallPlan implements Serializable {
             ReadableConfig config,
             AsyncSettings async) {
         this.argumentType = argumentType;
+        columns = new ArrayList<>(argumentType.getChildren());
         List<Call> flat = new ArrayList<>();
         List<Integer> outputs = new ArrayList<>();
         for (int i = 0; i < outermost.length; i++) {
@@ -113,27 +130,38 @@ public final class CallPlan implements Serializable {
     /** Returns the column that holds the call's result. */
     private int add(
             PythonFunctionInfo call, LogicalType result, AsyncSettings async, List<Call> flat) {
+        PythonFunction function = call.getPythonFunction();
         List<Call.Argument> arguments = new ArrayList<>();
+        Integer guard = null;
         for (Object input : call.getInputs()) {
-            if (input instanceof PythonFunctionInfo) {
-                PythonFunctionInfo inner = (PythonFunctionInfo) input;
-                arguments.add(
-                        new Call.Argument(
-                                add(
-                                        inner,
-                                        Types.checkedAs(inner.getPythonFunction(), null),
-                                        async,
-                                        flat),
-                                null));
-            } else if (input instanceof byte[]) {
-                arguments.add(
-                        new Call.Argument(
-                                null, Base64.getEncoder().encodeToString((byte[]) input)));
+            PythonFunctionInfo inner =
+                    input instanceof PythonFunctionInfo ? (PythonFunctionInfo) input : null;
+            PythonFunction nested = inner == null ? null : inner.getPythonFunction();
+            if (input instanceof byte[]) {
+                String pickle = Base64.getEncoder().encodeToString((byte[]) input);
+                arguments.add(new Call.Argument(null, pickle, null, null, null));
+            } else if (nested instanceof Marker.When) {
+                guard = (Integer) inner.getInputs()[0];
+            } else if (nested instanceof Marker.Matching) {
+                matching = ((Marker.Matching) nested).condition;
             } else {
-                arguments.add(new Call.Argument((Integer) input, null));
+                int column =
+                        nested == null
+                                ? (Integer) input
+                                : nested instanceof Marker
+                                        ? (Integer) inner.getInputs()[0]
+                                        : add(inner, Types.checkedAs(nested, null), async, flat);
+                arguments.add(
+                        new Call.Argument(
+                                column,
+                                null,
+                                nested instanceof Marker.Constant ? true : null,
+                                nested instanceof Marker.Field
+                                        ? ((Marker.Field) nested).name
+                                        : null,
+                                renamed(function, arguments.size(), columns.get(column))));
             }
         }
-        PythonFunction function = call.getPythonFunction();
         Payload payload = Payload.of(function);
         Options options =
                 payload.options.withAsyncDefaults(async.capacity, async.timeoutMillis / 1000.0);
@@ -145,16 +173,34 @@ public final class CallPlan implements Serializable {
                         .noneMatch(known -> Arrays.equals(known.zip, payload.embedded.zip))) {
             packages.add(payload.embedded);
         }
-        flat.add(
+        Call made =
                 new Call(
                         function.toString(),
                         payload.source,
                         options,
                         isTable(function),
-                        function.takesRowAsInput(),
                         Codec.of(ErrorPolicyTypes.resultOf(function, result)).sql(),
-                        arguments));
-        return argumentType.getFieldCount() + flat.size() - 1;
+                        arguments,
+                        guard);
+        Integer earlier =
+                ((FunctionDefinition) function).isDeterministic()
+                        ? known.putIfAbsent(Json.text(made), columns.size())
+                        : null;
+        if (earlier != null) {
+            return earlier;
+        }
+        flat.add(made);
+        columns.add(result);
+        return columns.size() - 1;
+    }
+
+    /** Flink spares itself the cast of a row that differs from its parameter in names alone. */
+    @Nullable
+    private static String renamed(PythonFunction function, int position, LogicalType given) {
+        return Parameters.type(function, position)
+                .map(declared -> Codec.of(Types.namedAs(declared, given)).sql())
+                .filter(type -> !type.equals(Codec.of(given).sql()))
+                .orElse(null);
     }
 
     private static boolean isTable(PythonFunction function) {

@@ -4,6 +4,7 @@ import dev.pybridge.arrow.Columns;
 import dev.pybridge.protocol.Results;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.function.Predicate;
 import javax.annotation.Nullable;
 import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -18,6 +19,7 @@ final class RowBatch implements Batch {
         final Columns arguments;
         final Columns results;
         final Join join;
+        final Predicate<RowData> matching;
         final InputOrder order;
         final Output<StreamRecord<RowData>> output;
 
@@ -25,11 +27,13 @@ final class RowBatch implements Batch {
                 Columns arguments,
                 Columns results,
                 Join join,
+                Predicate<RowData> matching,
                 InputOrder order,
                 Output<StreamRecord<RowData>> output) {
             this.arguments = arguments;
             this.results = results;
             this.join = join;
+            this.matching = matching;
             this.order = order;
             this.output = output;
         }
@@ -77,9 +81,12 @@ final class RowBatch implements Batch {
     /** Emits these of the loaded rows, for the first unfinished input. */
     void emit(int start, int end) {
         for (int row = start; row < end; row++) {
-            shared.output.collect(kept.joined(finished, shared.results.read(row)));
+            StreamRecord<RowData> joined = kept.joined(finished, shared.results.read(row));
+            if (shared.matching.test(joined.getValue())) {
+                shared.output.collect(joined);
+                hasEmitted = true;
+            }
         }
-        hasEmitted |= end > start;
     }
 
     void emitNulls() {

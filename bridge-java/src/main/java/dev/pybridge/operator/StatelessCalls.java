@@ -1,6 +1,7 @@
 package dev.pybridge.operator;
 
 import dev.pybridge.common.Installation;
+import dev.pybridge.common.PlannerStage;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.table.data.RowData;
@@ -45,6 +46,7 @@ public final class StatelessCalls implements OperatorDefinition {
             RowType resultType,
             GeneratedProjection forwarded,
             CallPlan.AsyncSettings async) {
+        PlannerStage.require();
         return new StatelessCalls(
                 config,
                 new CallPlan(calls, argumentType, resultType, config, async),
@@ -61,6 +63,7 @@ public final class StatelessCalls implements OperatorDefinition {
             RowType argumentType,
             RowType resultType,
             FlinkJoinType joinType) {
+        PlannerStage.require();
         CallPlan plan =
                 new CallPlan(
                         new PythonFunctionInfo[] {call},

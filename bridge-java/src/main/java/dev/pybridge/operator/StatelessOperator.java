@@ -4,6 +4,8 @@ import dev.pybridge.arrow.Columns;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.flink.api.common.functions.DefaultOpenContext;
 import org.apache.flink.pybridge.SerializedDefinition;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
@@ -15,6 +17,7 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.runtime.generated.JoinCondition;
 import org.apache.flink.util.IOUtils;
 
 /**
@@ -32,6 +35,7 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
     private transient SubtaskWorkers workers;
     private transient Columns arguments;
     private transient Columns results;
+    private transient JoinCondition condition;
     private transient InputOrder order;
     private transient Dispatcher<RowBatch> dispatcher;
 
@@ -60,7 +64,8 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
         arguments = new Columns(plan.argumentType.getChildren(), calls.argumentPositions);
         results = new Columns(plan.resultTypes, new int[0]);
         order = new InputOrder();
-        RowBatch.Shared shared = new RowBatch.Shared(arguments, results, calls.join, order, output);
+        RowBatch.Shared shared =
+                new RowBatch.Shared(arguments, results, calls.join, matching(), order, output);
         BatchMetrics batchMetrics = new BatchMetrics(workers.metrics(), order::inFlight);
         dispatcher =
                 new Dispatcher<>(
@@ -72,6 +77,17 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
                         batchMetrics,
                         previous -> new RowBatch(shared, previous));
         workers.awaitOpen();
+    }
+
+    private Predicate<RowData> matching() throws Exception {
+        if (calls.plan.matching == null) {
+            return row -> true;
+        }
+        condition = calls.plan.matching.newInstance(getUserCodeClassloader());
+        condition.setRuntimeContext(getRuntimeContext());
+        condition.open(DefaultOpenContext.INSTANCE);
+        // It reads all columns from the first row.
+        return row -> condition.apply(row, row);
     }
 
     @Override
@@ -124,6 +140,11 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(workers == null ? null : workers::close, arguments, results, super::close);
+        IOUtils.closeAll(
+                workers == null ? null : workers::close,
+                condition == null ? null : condition::close,
+                arguments,
+                results,
+                super::close);
     }
 }

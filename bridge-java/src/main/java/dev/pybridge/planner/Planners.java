@@ -1,11 +1,17 @@
 package dev.pybridge.planner;
 
+import dev.pybridge.common.PlannerStage;
+import java.util.List;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.delegation.Parser;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.delegation.PlannerFactory;
 import org.apache.flink.table.planner.delegation.BatchPlanner;
 import org.apache.flink.table.planner.delegation.StreamPlanner;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeGraph;
+import scala.collection.Seq;
 
 /** Flink's two planners, each with a {@link Stage}. Tools cast a planner, so no proxy would do. */
 public final class Planners {
@@ -32,12 +38,31 @@ public final class Planners {
                     context.getFunctionCatalog(),
                     context.getCatalogManager(),
                     context.getClassLoader());
-            stage = new Stage(context);
+            stage = new Stage(this, context);
         }
 
         @Override
         public Parser getParser() {
             return stage.parser(super.getParser());
+        }
+
+        @Override
+        public Seq<RelNode> optimize(Seq<RelNode> roots) {
+            return stage.optimize(roots, plan -> super.optimize(plan));
+        }
+
+        @Override
+        public ExecNodeGraph translateToExecNodeGraph(Seq<RelNode> roots, boolean isCompiled) {
+            return stage.translate(
+                    roots,
+                    isCompiled,
+                    getExecNodeGraphProcessors(),
+                    () -> super.translateToExecNodeGraph(roots, isCompiled));
+        }
+
+        @Override
+        public List<Transformation<?>> translateToPlan(ExecNodeGraph graph) {
+            return PlannerStage.translating(() -> super.translateToPlan(graph));
         }
     }
 
@@ -53,12 +78,31 @@ public final class Planners {
                     context.getFunctionCatalog(),
                     context.getCatalogManager(),
                     context.getClassLoader());
-            stage = new Stage(context);
+            stage = new Stage(this, context);
         }
 
         @Override
         public Parser getParser() {
             return stage.parser(super.getParser());
+        }
+
+        @Override
+        public Seq<RelNode> optimize(Seq<RelNode> roots) {
+            return stage.optimize(roots, plan -> super.optimize(plan));
+        }
+
+        @Override
+        public ExecNodeGraph translateToExecNodeGraph(Seq<RelNode> roots, boolean isCompiled) {
+            return stage.translate(
+                    roots,
+                    isCompiled,
+                    getExecNodeGraphProcessors(),
+                    () -> super.translateToExecNodeGraph(roots, isCompiled));
+        }
+
+        @Override
+        public List<Transformation<?>> translateToPlan(ExecNodeGraph graph) {
+            return PlannerStage.translating(() -> super.translateToPlan(graph));
         }
     }
 }

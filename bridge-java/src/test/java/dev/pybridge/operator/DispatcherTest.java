@@ -179,7 +179,8 @@ class DispatcherTest {
                                 new Class<?>[] {Output.class},
                                 (self, collect, record) ->
                                         record((StreamRecord<RowData>) record[0]));
-        RowBatch.Shared shared = new RowBatch.Shared(arguments, results, join, order, output);
+        RowBatch.Shared shared =
+                new RowBatch.Shared(arguments, results, join, row -> true, order, output);
         dispatcher =
                 new Dispatcher<>(
                         List.copyOf(workers),

@@ -156,7 +156,8 @@ class CommandLineIT {
                         "chunks(text) RETURNS TABLE (number INT, chunk STRING)  -- table function text_functions.chunks",
                         "tokens(texts STRING) RETURNS TABLE (token STRING)  -- arrow table function text_functions.tokens");
         assertThat(Command.pybridge("doctor").succeed().lines())
-                .hasSize(5)
+                .hasSize(6)
+                .anyMatch(line -> line.contains("Planner"))
                 .allMatch(line -> line.startsWith("ok"));
     }
 

@@ -18,8 +18,15 @@ import org.junit.jupiter.params.provider.MethodSource;
 class PyFlinkIT {
     private static final Path PROGRAMS = Project.RESOURCES.resolve("programs");
 
+    /** {@code -Dit.pyflink.versions=2.4.0} tests others, whose Flink need not be on Maven. */
+    static List<String> versions() {
+        return List.of(
+                System.getProperty("it.pyflink.versions", String.join(",", Distribution.VERSIONS))
+                        .split(",", -1));
+    }
+
     @ParameterizedTest
-    @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    @MethodSource("versions")
     void aProgramRunsUnchanged(String version) {
         try (Distribution flink = new Distribution(version).withBridge()) {
             List<String> lines =
@@ -28,15 +35,17 @@ class PyFlinkIT {
                     .contains(
                             "closures [[13, -1, True], [16, -2, True]]",
                             "rows [[2, 'A'], [2, 'B'], [4, 'C']]",
+                            "guarded [[-1], [10]]",
                             "mixed 2");
             assertThat(lines).contains("nested ['id lat lon']", "unbounded ['hello']");
             assertThat(lines.contains("legacy ['12.34']")).isEqualTo(version.startsWith("1."));
-            assertThat(lines.contains("async [[101], [102]]")).isEqualTo(version.startsWith("2."));
+            assertThat(lines.contains("async [[101], [102]]"))
+                    .isEqualTo(version.compareTo("2.3") > 0);
         }
     }
 
     @ParameterizedTest
-    @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    @MethodSource("versions")
     void savepointsGoFromStockToTheBridgeAndBack(String version) {
         Path folder = Project.scratch();
         try (Distribution stock = new Distribution(version);
@@ -65,6 +74,15 @@ class PyFlinkIT {
                         IntStream.rangeClosed(1, rows.size())
                                 .mapToObj(i -> (i + 1) / 2 + "," + i)
                                 .toList());
+    }
+
+    @ParameterizedTest
+    @MethodSource("versions")
+    void theDoctorFindsThatTheStageAttaches(String version) {
+        try (Distribution flink = new Distribution(version).withBridge().withFlinkPython()) {
+            assertThat(Command.pybridge("doctor", "--flink-home", flink.home).out())
+                    .contains("ok    Planner      PyBridge's stage plans Python calls");
+        }
     }
 
     @Test
