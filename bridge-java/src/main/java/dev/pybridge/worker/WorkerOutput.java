@@ -20,8 +20,9 @@ final class WorkerOutput {
     /** How {@code requirements.py} starts each line about an installation. */
     private static final String INSTALLING = "[pip] ";
 
-    private static final boolean ON_TERMINAL =
-            Boolean.getBoolean("pybridge.terminal") || System.console() != null;
+    /** Our own command shows this log already. Flink's tools keep theirs in a file. */
+private static final boolean ON_TERMINAL = System.console() != null && System.getProperty("pybridge.log") == null;
+
     private static final int TAIL_LINES = 60;
     private static final int LONGEST_KEPT_LINE = 500;
     private static final Pattern DUMP_LINE =
