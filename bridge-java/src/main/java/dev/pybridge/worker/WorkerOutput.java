@@ -21,7 +21,9 @@ final class WorkerOutput {
     private static final String INSTALLING = "[pip] ";
 
     /** Our own command shows this log already. Flink's tools keep theirs in a file. */
-private static final boolean ON_TERMINAL = System.console() != null && System.getProperty("pybridge.log") == null;
+    @SuppressWarnings("SystemConsoleNull") // On JDK 22 to 24, redirected output gets the lines too.
+    private static final boolean ON_TERMINAL =
+            System.console() != null && System.getProperty("pybridge.log") == null;
 
     private static final int TAIL_LINES = 60;
     private static final int LONGEST_KEPT_LINE = 500;
