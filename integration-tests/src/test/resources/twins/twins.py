@@ -30,8 +30,9 @@ async def py_later(tag, x):
 def py_series(tag, xs):
     import pandas as pd
 
-    tag = pd.Series(tag)[0]
-    return pd.Series([mixed("series", tag, None if pd.isna(x) else int(x), 4) for x in pd.Series(xs)], dtype=object)
+    if not isinstance(xs, pd.Series):  # Flink has found it to be constant, which makes the tag a column.
+        tag, xs = tag[0], [xs] * len(tag)
+    return pd.Series([mixed("series", tag, None if pd.isna(x) else int(x), 4) for x in xs], dtype=object)
 
 
 @udf(result_type="INT", func_type="arrow")

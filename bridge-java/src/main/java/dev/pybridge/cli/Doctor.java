@@ -98,7 +98,7 @@ final class Doctor implements Callable<Integer> {
                 version + " in " + home,
                 problemIf(
                         !version.matches("(1\\.20|2\\.\\d+)\\..*"),
-                        "Flink " + version + " is not supported. Use 1.20, or 2.1 to 2.4."));
+                        "Flink " + version + " is not supported. Use 1.20, or 2.1 to 2.3."));
         report(
                 "JVM options",
                 "java.nio is open",

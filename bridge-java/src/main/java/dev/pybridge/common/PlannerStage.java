@@ -26,7 +26,7 @@ public final class PlannerStage {
     private static final ThreadLocal<Boolean> TRANSLATING = ThreadLocal.withInitial(() -> false);
 
     /** Why the latest planner was left as Flink's own. */
-    private static volatile Throwable failure;
+    private static volatile String failure;
 
     private PlannerStage() {}
 
@@ -42,7 +42,7 @@ public final class PlannerStage {
             Throwable cause = e instanceof InvocationTargetException ? e.getCause() : e;
             LoggerFactory.getLogger(PlannerStage.class)
                     .warn("PyBridge cannot attach to this Flink's planner.", cause);
-            failure = cause;
+            failure = cause.toString();
             return flinks;
         }
     }
@@ -66,7 +66,7 @@ public final class PlannerStage {
     /** Fails in the making of an operator for a plan that has not been through the stage. */
     public static void require() {
         if (!TRANSLATING.get()) {
-            throw new TableException(explanation(), failure);
+            throw new TableException(explanation());
         }
     }
 

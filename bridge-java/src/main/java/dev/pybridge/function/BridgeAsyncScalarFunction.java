@@ -17,6 +17,7 @@ public final class BridgeAsyncScalarFunction extends AsyncScalarFunction impleme
     }
 
     /** Flink requires it, and calls it only where its planner has missed that this is Python. */
+    @SuppressWarnings("DoNotCallSuggester")
     public void eval(CompletableFuture<Object> result, Object... arguments) {
         throw new PythonException(
                 "Flink cannot call the Python function '" + this + "' in this place.");

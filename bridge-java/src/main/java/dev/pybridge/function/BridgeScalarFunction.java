@@ -16,6 +16,7 @@ public final class BridgeScalarFunction extends ScalarFunction implements Bridge
     }
 
     /** Flink requires it, and calls it only where its planner has missed that this is Python. */
+    @SuppressWarnings("DoNotCallSuggester")
     public Object eval(Object... arguments) {
         throw new PythonException(
                 "Flink cannot call the Python function '" + this + "' in this place.");

@@ -17,11 +17,10 @@ public final class BridgeTableFunction extends TableFunction<Row> implements Bri
     }
 
     /** Flink requires it, and calls it only where its planner has missed that this is Python. */
+    @SuppressWarnings("DoNotCallSuggester")
     public void eval(Object... arguments) {
         throw new PythonException(
-                "Flink's planner cannot call the Python function '"
-                        + this
-                        + "' without a table on its left. Write: FROM (VALUES 0) AS one_row, LATERAL TABLE(...)");
+                "Flink cannot call the Python function '" + this + "' in this place.");
     }
 
     @Override

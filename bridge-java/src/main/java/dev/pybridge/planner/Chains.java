@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +24,8 @@ import org.apache.flink.table.planner.utils.ShortcutUtils;
 /** Finds the chains of a plan that have Python calls, and replaces their execution nodes. */
 final class Chains {
     private final List<RelNode> plan;
-    private final Map<RelNode, List<RelNode>> readers = new IdentityHashMap<>();
-    private final Map<RelNode, ExecNode<?>> translated = new IdentityHashMap<>();
+    private final Map<RelNode, List<RelNode>> readers = new HashMap<>();
+    private final Map<RelNode, ExecNode<?>> translated = new HashMap<>();
 
     /** By their first nodes, and each after the one that it reads. */
     private final Map<RelNode, Chain> chains = new LinkedHashMap<>();
@@ -110,6 +109,15 @@ final class Chains {
     }
 
     private void replace(Chain chain, boolean isCompiled) {
+        for (Chain.Segment segment : chain.segments) {
+            Lateral join = segment.lateral;
+            if (isCompiled
+                    && join != null
+                    && PythonCalls.is(join.call)
+                    && !join.conditions.isEmpty()) {
+                throw Refusals.compiled(join.call);
+            }
+        }
         List<ExecNode<?>> nodes =
                 Operators.of(
                         chain, Layers.of(chain, guardedInputs.getOrDefault(chain, node -> false)));

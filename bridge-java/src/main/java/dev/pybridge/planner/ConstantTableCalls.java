@@ -70,6 +70,6 @@ final class ConstantTableCalls {
                         JoinRelType.INNER);
         List<RexNode> columns = Trees.columns(joined);
         return LogicalProject.create(
-                joined, List.of(), columns.subList(1, columns.size()), node.getRowType(), Set.of());
+                joined, List.of(), columns.subList(1, columns.size()), node.getRowType());
     }
 }

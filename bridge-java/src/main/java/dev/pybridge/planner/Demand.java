@@ -56,6 +56,13 @@ final class Demand {
         shared.outputs = new ArrayList<>(outputs);
         UnaryOperator<RexNode> inShared =
                 term -> Expressions.mapColumns(term, column -> outputs.get(column.getIndex()));
+        for (RexNode column : Trees.columns(shared.top())) {
+            int index = ((RexInputRef) column).getIndex();
+            if (isGuardedInput.test(column) && !guards.containsKey(index)) {
+                shared.outputs.set(
+                        index, shared.cluster.getRexBuilder().makeNullLiteral(column.getType()));
+            }
+        }
         guards.forEach(
                 (column, guard) ->
                         shared.outputs.set(

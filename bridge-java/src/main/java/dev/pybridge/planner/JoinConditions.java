@@ -105,6 +105,8 @@ final class JoinConditions {
         boolean isLeft = reads(call, true);
         if (!isLeft && !reads(call, false)) {
             throw Refusals.joinCondition(call);
+        } else if (!isLeft && LookupJoins.isLookup(join.getRight())) {
+            throw Refusals.lookup(List.of(call));
         }
         RexNode guarded =
                 guard.keeping(term -> reads(term, isLeft))

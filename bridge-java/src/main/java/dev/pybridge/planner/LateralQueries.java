@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toList;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.calcite.plan.Strong;
@@ -25,6 +24,7 @@ import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.api.ValidationException;
 
 /**
  * Moves what a lateral subquery does with a table function's rows behind the join. Flink's rules
@@ -50,7 +50,7 @@ final class LateralQueries {
 
     /** Flink's decorrelation gives up on a subquery that reads the outer row beside the call. */
     static RelNode beforeDecorrelation(RelNode node) {
-        if (!callsPython(node) || ((Correlate) node).getJoinType() != JoinRelType.INNER) {
+        if (!callsPython(node) || !((Correlate) node).getJoinType().projectsRight()) {
             return node;
         }
         LateralQueries query = new LateralQueries((Correlate) node);
@@ -62,6 +62,8 @@ final class LateralQueries {
                                                 each, RexCorrelVariable.class::isInstance));
         if (!readsOuterRow || !(query.source instanceof TableFunctionScan)) {
             return node;
+        } else if (query.join.getJoinType() == JoinRelType.LEFT) {
+            throw query.leftJoinRefusal();
         }
         RelNode joined = query.joinedWith(query.source);
         return LogicalProject.create(
@@ -70,8 +72,7 @@ final class LateralQueries {
                         RexUtil.composeConjunction(query.rex, query.conditionsBehind(joined))),
                 List.of(),
                 query.projectionsBehind(joined),
-                node.getRowType(),
-                Set.of());
+                node.getRowType());
     }
 
     static RelNode beforePythonRules(RelNode node) {
@@ -127,7 +128,7 @@ final class LateralQueries {
         ImmutableBitSet all = ImmutableBitSet.range(source.getRowType().getFieldCount());
         if (conditions.stream().anyMatch(PythonCalls::within)
                 || !projections.stream().allMatch(each -> Strong.isNull(each, all))) {
-            throw Refusals.leftLateral(join.getRight());
+            throw leftJoinRefusal();
         }
         RelNode joined =
                 joinedWith(
@@ -139,6 +140,13 @@ final class LateralQueries {
                                         conditions,
                                         source.getRowType()));
         return Trees.calc(joined, projectionsBehind(joined), List.of(), join.getRowType());
+    }
+
+    private ValidationException leftJoinRefusal() {
+        return Refusals.leftLateral(
+                Stream.of(conditions, projections, Trees.expressions(source))
+                        .flatMap(List::stream)
+                        .collect(toList()));
     }
 
     private RelNode joinedWith(RelNode right) {

@@ -27,7 +27,7 @@ final class LookupJoins {
         }
         Join join = (Join) node;
         Calc calc = (Calc) join.getRight();
-        if (!PythonCalls.within(calc) || !isLookup(calc.getInput())) {
+        if (!PythonCalls.within(calc) || !isLookup(calc)) {
             return node;
         } else if (join.getJoinType() != JoinRelType.INNER) {
             throw Refusals.lookup(Trees.expressions(calc));
@@ -51,8 +51,10 @@ final class LookupJoins {
         return Trees.calc(joined, columns, List.of(), join.getRowType());
     }
 
-    private static boolean isLookup(RelNode node) {
-        if (!(node instanceof Snapshot) || !(node.getInput(0) instanceof TableScan)) {
+    static boolean isLookup(RelNode node) {
+        if (node instanceof Calc) {
+            return isLookup(node.getInput(0));
+        } else if (!(node instanceof Snapshot) || !(node.getInput(0) instanceof TableScan)) {
             return false;
         }
         TableSourceTable table = node.getInput(0).getTable().unwrap(TableSourceTable.class);

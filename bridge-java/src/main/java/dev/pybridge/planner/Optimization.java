@@ -41,17 +41,16 @@ final class Optimization {
         Trees.nodes(roots).forEach(Refusals::check);
         if (isStreaming) {
             try {
-                return attempt(
-                        Trees.rewrite(SharedViews.apply(roots, false), ReleasedCasts::apply),
-                        false);
+                return attempt(roots, false);
             } catch (RuntimeException | AssertionError | StackOverflowError e) {
                 LOG.debug("Flink's rules for Python cannot plan this, so those for Java will.", e);
             }
         }
-        return attempt(SharedViews.apply(roots, true), true);
+        return attempt(roots, true);
     }
 
     private List<RelNode> attempt(List<RelNode> roots, boolean inDisguise) {
+        List<RelNode> shared = SharedViews.apply(roots, inDisguise);
         PlannerConfig users = config.getPlannerConfig();
         CalciteConfig given = TableConfigUtils.getCalciteConfig(config);
         CalciteConfigBuilder ours = CalciteConfig$.MODULE$.createBuilder(given);
@@ -71,10 +70,12 @@ final class Optimization {
         config.setPlannerConfig(ours.build());
         List<RelNode> physical;
         try {
-            physical = flinks.apply(roots);
+            physical =
+                    flinks.apply(inDisguise ? shared : Trees.rewrite(shared, ReleasedCasts::apply));
         } finally {
             config.setPlannerConfig(users);
         }
+        physical = physical.subList(0, physical.size() - (shared.size() - roots.size()));
         for (RelNode node : Trees.nodes(physical)) {
             if (PythonCalls.within(node) && !isTranslatable(node)) {
                 throw Refusals.elsewhere(node);

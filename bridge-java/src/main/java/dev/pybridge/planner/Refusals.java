@@ -22,6 +22,10 @@ final class Refusals {
     private static final String AS_A_COLUMN =
             "Make its result a column of the input, and read that: FROM (SELECT *, f(x) AS y FROM t)";
 
+    private static final String BY_KEY =
+            "Find the matches with an inner join, and then use them by key: "
+                    + "t LEFT JOIN (SELECT t.id, r.y FROM t, LATERAL TABLE(f(t.x)) AS r(y) WHERE g(r.y)) AS m ON t.id = m.id";
+
     private Refusals() {}
 
     /** For a plan as the user wrote it. */
@@ -58,11 +62,15 @@ final class Refusals {
     }
 
     static ValidationException subquery(RelNode subquery) {
+        boolean hasTableCall =
+                Trees.nodes(List.of(subquery)).stream().anyMatch(PythonCalls::isScan);
         return refusal(
                 allIn(subquery),
-                "in this subquery, which reads the outer row in a way that Flink cannot plan",
-                "Call it in the outer query. For a table function, join first and do the rest by key: "
-                        + "SELECT t.id, COUNT(r.y) FROM t LEFT JOIN LATERAL TABLE(f(t.x)) AS r(y) ON TRUE GROUP BY t.id");
+                "in this subquery, which reads the outer row in a way that Flink cannot plan for any function",
+                "Write it as a join, and do the rest by key: "
+                        + (hasTableCall
+                                ? "SELECT t.id, COUNT(r.y) FROM t LEFT JOIN LATERAL TABLE(f(t.x)) AS r(y) ON TRUE GROUP BY t.id"
+                                : "SELECT t.id, MAX(r.y) FROM t LEFT JOIN (SELECT k, f(x) AS y FROM u) AS r ON t.k = r.k GROUP BY t.id"));
     }
 
     /** For a step that takes subqueries apart, and whose own errors say nothing to a user. */
@@ -83,12 +91,15 @@ final class Refusals {
         }
     }
 
-    static ValidationException leftLateral(RelNode subquery) {
+    static ValidationException leftLateral(List<RexNode> expressions) {
+        return refusal(expressions, "in this condition or subquery of a LEFT JOIN LATERAL", BY_KEY);
+    }
+
+    static ValidationException compiled(RexNode call) {
         return refusal(
-                allIn(subquery),
-                "in this subquery of a LEFT JOIN LATERAL",
-                "Join the table function itself, and compute outside: "
-                        + "SELECT t.*, CASE WHEN r.y IS NOT NULL THEN g(r.y) END FROM t LEFT JOIN LATERAL TABLE(f(t.x)) AS r(y) ON TRUE");
+                List.of(call),
+                "in a compiled plan by a LEFT JOIN LATERAL that has a condition",
+                BY_KEY);
     }
 
     static ValidationException lookup(List<RexNode> expressions) {

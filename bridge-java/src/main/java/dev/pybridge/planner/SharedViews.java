@@ -5,8 +5,7 @@ import static org.apache.calcite.sql.fun.SqlStdOperatorTable.IS_TRUE;
 import dev.pybridge.function.BridgeFunction;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,10 +35,10 @@ final class SharedViews {
     private static final Pattern VARIABLE = Pattern.compile("\\$cor\\d+");
 
     private final Predicate<RexNode> isShared;
-    private final Map<RelNode, String> texts = new IdentityHashMap<>();
+    private final Map<RelNode, String> texts = new HashMap<>();
 
     /** By the text of a node with such calls: the INSERTs that read it, and the rows they want. */
-    private final Map<String, Set<RelNode>> readers = new HashMap<>();
+    private final Map<String, List<RelNode>> readers = new HashMap<>();
 
     private final Map<String, Guard> wanted = new HashMap<>();
 
@@ -50,11 +49,11 @@ final class SharedViews {
     /**
      * Sharing changes the ids of operators. Where those matter, it is only for a function with an
      * error policy, whose results and failures must agree between the sinks.
+     *
+     * <p>Flink keeps apart only what two roots read. So where one query reads such a function
+     * twice, a further root follows the given ones, and is to be dropped from the optimized plan.
      */
     static List<RelNode> apply(List<RelNode> roots, boolean idsMayChange) {
-        if (roots.size() < 2) {
-            return roots;
-        }
         SharedViews views =
                 new SharedViews(
                         call ->
@@ -63,16 +62,34 @@ final class SharedViews {
                                                 && PythonCalls.is(call)
                                                 && !Expressions.isVolatile(call)));
         roots.forEach(root -> views.visit(root, root, Guard.ALWAYS));
-        Map<String, RelNode> shared = new HashMap<>();
-        return Trees.rewrite(
-                roots,
-                (original, node) -> {
-                    String text = views.texts.get(original);
-                    return text == null || views.readers.get(text).size() < 2
-                            ? node
-                            : shared.computeIfAbsent(
-                                    text, first -> filtered(node, views.wanted.get(text)));
+        Map<String, RelNode> shared = new LinkedHashMap<>();
+        List<RelNode> all =
+                new ArrayList<>(
+                        Trees.rewrite(
+                                roots,
+                                (original, node) -> {
+                                    String text = views.texts.get(original);
+                                    return text != null && views.isReadTwice(text, original)
+                                            ? shared.computeIfAbsent(
+                                                    text,
+                                                    first -> filtered(node, views.wanted.get(text)))
+                                            : node;
+                                }));
+        shared.forEach(
+                (text, node) -> {
+                    if (Set.copyOf(views.readers.get(text)).size() == 1) {
+                        all.add(
+                                LogicalFilter.create(
+                                        node, node.getCluster().getRexBuilder().makeLiteral(true)));
+                    }
                 });
+        return all;
+    }
+
+    private boolean isReadTwice(String text, RelNode node) {
+        List<RelNode> reading = readers.get(text);
+        return Set.copyOf(reading).size() > 1
+                || (reading.size() > 1 && calls(node, SharedViews::hasErrorPolicy));
     }
 
     private static boolean hasErrorPolicy(RexNode call) {
@@ -83,9 +100,9 @@ final class SharedViews {
     /** The guard tells which of the node's rows this INSERT wants. */
     private void visit(RelNode node, RelNode root, Guard guard) {
         Guard below = below(node, guard);
-        if (isCandidate(node)) {
+        if (calls(node, isShared)) {
             String text = texts.computeIfAbsent(node, SharedViews::text);
-            readers.computeIfAbsent(text, first -> new HashSet<>()).add(root);
+            readers.computeIfAbsent(text, first -> new ArrayList<>()).add(root);
             wanted.merge(text, below, Guard::or);
         }
         for (int i = 0; i < node.getInputs().size(); i++) {
@@ -93,7 +110,8 @@ final class SharedViews {
         }
     }
 
-    private boolean isCandidate(RelNode node) {
+    /** Whether it makes such a call, and can be computed by itself. */
+    private static boolean calls(RelNode node, Predicate<RexNode> isCall) {
         boolean isLateral =
                 node instanceof Correlate
                         || (node instanceof Join && PythonCalls.isScan(node.getInput(1)));
@@ -101,7 +119,7 @@ final class SharedViews {
         return (isLateral || node instanceof Project || node instanceof Filter)
                 && calling.stream()
                         .flatMap(each -> Trees.expressions(each).stream())
-                        .anyMatch(each -> Expressions.anyPart(each, isShared))
+                        .anyMatch(each -> Expressions.anyPart(each, isCall))
                 && RelOptUtil.getVariablesUsed(node).isEmpty();
     }
 

@@ -3,8 +3,8 @@ package dev.pybridge.planner;
 import static java.util.stream.Collectors.toList;
 
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,7 +36,7 @@ final class Trees {
     /** Each node once, after its inputs. */
     static List<RelNode> nodes(List<RelNode> roots) {
         List<RelNode> nodes = new ArrayList<>();
-        Set<RelNode> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        Set<RelNode> seen = new HashSet<>();
         roots.forEach(root -> collect(root, seen, nodes));
         return nodes;
     }
@@ -53,7 +53,7 @@ final class Trees {
     /** The change is also told which node of the given plan it is about. */
     static List<RelNode> rewrite(
             List<RelNode> roots, BiFunction<RelNode, RelNode, RelNode> change) {
-        Map<RelNode, RelNode> changed = new IdentityHashMap<>();
+        Map<RelNode, RelNode> changed = new HashMap<>();
         RexShuttle subqueries =
                 new RexShuttle() {
                     @Override

@@ -13,12 +13,8 @@ import org.apache.flink.util.ExceptionUtils;
 final class FunctionNames {
     private FunctionNames() {}
 
-    static boolean isCore(String name) {
-        return CoreModule.INSTANCE.getFunctionDefinition(name).isPresent();
-    }
-
     static void requireNotBuiltIn(String name) {
-        if (isCore(name)) {
+        if (CoreModule.INSTANCE.getFunctionDefinition(name).isPresent()) {
             throw builtIn(name);
         }
     }

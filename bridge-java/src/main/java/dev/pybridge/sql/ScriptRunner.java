@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toList;
 import dev.pybridge.common.Installation;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -115,13 +114,6 @@ public final class ScriptRunner {
         }
 
         Map<Integer, String> edits = paths.inStatement(statement);
-        LoneTableCalls.rewrite(
-                statement,
-                name ->
-                        !FunctionNames.isCore(name)
-                                && Arrays.stream(tables.listFunctions())
-                                        .anyMatch(name::equalsIgnoreCase),
-                edits);
         // Given the statement, the parser knows the file and line of a body.
         InlineParser parser = InlineParser.of(tables);
         Operation operation =

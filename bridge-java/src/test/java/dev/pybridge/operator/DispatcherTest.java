@@ -65,7 +65,7 @@ class DispatcherTest {
         start(random, 1 + seed % 3, join);
         List<String> expected = new ArrayList<>();
         for (int n = 0; n < 600; n++) {
-            RowKind kind = RowKind.values()[random.nextInt(4)];
+            RowKind kind = RowKind.fromByteValue((byte) random.nextInt(4));
             add(n, kind);
             expected.addAll(Collections.nCopies(n % 4, kind.shortString() + n + "," + n + "@" + n));
             if (n % 4 == 0 && join == Join.LEFT) {

@@ -110,7 +110,8 @@ class PlannerIT {
                         // The rewrites that the refusals below suggest.
                         "SELECT a.id, x.m FROM t a LEFT JOIN (SELECT a.id, b.m FROM t a JOIN t b ON a.k = b.k AND @both(#, a.n, b.m) > 9) AS x ON a.id = x.id",
                         "SELECT t.id, COUNT(r.y) FROM t LEFT JOIN LATERAL TABLE(@upto(#, t.n)) AS r(y) ON TRUE GROUP BY t.id",
-                        "SELECT t.*, CASE WHEN r.y IS NOT NULL THEN @plain(#, r.y) END FROM t LEFT JOIN LATERAL TABLE(@upto(#, t.n)) AS r(y) ON TRUE");
+                        "SELECT t.id, x.y FROM t LEFT JOIN (SELECT t.id, r.y FROM t, LATERAL TABLE(@upto(#, t.n)) AS r(y) WHERE @odd(#, r.y)) AS x ON t.id = x.id",
+                        "SELECT t.id, MAX(r.y) FROM t LEFT JOIN (SELECT k, @plain(#, n) AS y FROM t) AS r ON t.k = r.k GROUP BY t.id");
         assertThat(twins.run(mode, queries))
                 .allSatisfy(
                         outcome -> {
@@ -154,7 +155,9 @@ class PlannerIT {
                         "SELECT id, (SELECT COUNT(*) FROM TABLE(py_upto(0, n))) FROM t",
                         "'py_upto' cannot be called in this subquery, .* GROUP BY t.id",
                         "SELECT * FROM t LEFT JOIN LATERAL (SELECT py_plain(0, i) FROM TABLE(py_upto(0, n))) ON TRUE",
-                        "'py_upto' cannot be called in this subquery of a LEFT JOIN LATERAL. Join the table function itself.*",
+                        "'py_plain' cannot be called in this condition or subquery of a LEFT JOIN LATERAL. Find the matches .*",
+                        "SELECT * FROM t LEFT JOIN LATERAL (SELECT * FROM TABLE(py_upto(0, n)) WHERE i > k) ON TRUE",
+                        "'py_upto' cannot be called in this condition or subquery of a LEFT JOIN LATERAL. Find the matches .*",
                         "SELECT * FROM timed MATCH_RECOGNIZE (ORDER BY arrival MEASURES A.n AS n PATTERN (A) DEFINE A AS py_odd(0, A.n))",
                         "'py_odd' cannot be called in DEFINE or MEASURES. Make its result a column.*")
                 .forEach(
@@ -266,6 +269,32 @@ class PlannerIT {
     }
 
     @Test
+    void aStoredPlanWithAGuardAndAConstantOpens() throws Exception {
+        Job job =
+                new Job("sized = udf(lambda n, data: 6 // (n - 1) + len(data), result_type='INT')")
+                        .numbers(3, 100);
+        job.execute(
+                "CREATE TEMPORARY TABLE results (v INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '"
+                        + job.folder().resolve("out")
+                        + "')");
+        // INSERT INTO results SELECT CASE WHEN n > 1 THEN sized(n, x'0102') ELSE 0 END FROM numbers
+        job.execute("EXECUTE PLAN '" + Project.RESOURCES.resolve("stored/markers-1.json") + "'")
+                .await();
+        assertThat(job.rows("SELECT * FROM results")).containsExactly("+I[0]", "+I[8]", "+I[5]");
+    }
+
+    @Test
+    void theFieldsOfNestedRowsCanBeRead() {
+        Job job =
+                new Job(
+                        "parsed = udf(lambda s: (s, int(s)), result_type='ROW<a STRING, b INT>', on_error='column')");
+        assertThat(
+                        job.rows(
+                                "SELECT CASE WHEN s <> '0' THEN parsed(s).ok.b END FROM (VALUES '0', '7', 'x') AS t(s)"))
+                .containsExactly("+I[NULL]", "+I[7]", "+I[NULL]");
+    }
+
+    @Test
     void aValueThatChangesIsTheSameForAllItsReaders() {
         Job job =
                 new Job(
@@ -318,6 +347,28 @@ class PlannerIT {
         assertThat(Project.read(job.folder().resolve("calls")).lines())
                 .containsExactlyInAnyOrder(
                         "share 1", "share 2", "share 50", "shares 4", "shares 5");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"streaming", "batch"})
+    void aQueryThatReadsAnErrorColumnTwiceMakesOneCall(String mode) {
+        Job job =
+                new Job(
+                                """
+                                @udf(result_type="INT", on_error="column")
+                                def share(n):
+                                    print(n, file=open(FOLDER + "/calls", "a"), flush=True)
+                                    return 12 // n
+                                """)
+                        .set("execution.runtime-mode", mode);
+        assertThat(
+                        job.rows(
+                                """
+                                WITH v AS (SELECT n, share(n) AS x, share(-n) AS unread FROM (VALUES 0, 2, 3) AS t(n))
+                                SELECT n, x.ok FROM v WHERE x.error IS NULL UNION ALL SELECT n, -1 FROM v WHERE x.error IS NOT NULL"""))
+                .containsExactlyInAnyOrder("+I[0, -1]", "+I[2, 6]", "+I[3, 4]");
+        assertThat(Project.read(job.folder().resolve("calls")).lines())
+                .containsExactly("0", "2", "3");
     }
 
     @Test

@@ -18,15 +18,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class PyFlinkIT {
     private static final Path PROGRAMS = Project.RESOURCES.resolve("programs");
 
-    /** {@code -Dit.pyflink.versions=2.4.0} tests others, whose Flink need not be on Maven. */
-    static List<String> versions() {
-        return List.of(
-                System.getProperty("it.pyflink.versions", String.join(",", Distribution.VERSIONS))
-                        .split(",", -1));
-    }
-
     @ParameterizedTest
-    @MethodSource("versions")
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
     void aProgramRunsUnchanged(String version) {
         try (Distribution flink = new Distribution(version).withBridge()) {
             List<String> lines =
@@ -39,13 +32,12 @@ class PyFlinkIT {
                             "mixed 2");
             assertThat(lines).contains("nested ['id lat lon']", "unbounded ['hello']");
             assertThat(lines.contains("legacy ['12.34']")).isEqualTo(version.startsWith("1."));
-            assertThat(lines.contains("async [[101], [102]]"))
-                    .isEqualTo(version.compareTo("2.3") > 0);
+            assertThat(lines.contains("async [[101], [102]]")).isEqualTo(version.startsWith("2."));
         }
     }
 
     @ParameterizedTest
-    @MethodSource("versions")
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
     void savepointsGoFromStockToTheBridgeAndBack(String version) {
         Path folder = Project.scratch();
         try (Distribution stock = new Distribution(version);
@@ -77,10 +69,13 @@ class PyFlinkIT {
     }
 
     @ParameterizedTest
-    @MethodSource("versions")
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
     void theDoctorFindsThatTheStageAttaches(String version) {
         try (Distribution flink = new Distribution(version).withBridge().withFlinkPython()) {
-            assertThat(Command.pybridge("doctor", "--flink-home", flink.home).out())
+            Command doctor =
+                    Command.pybridge(
+                            "doctor", "--flink-home", flink.home, "-pyexec", Pythons.plain());
+            assertThat(doctor.succeed())
                     .contains("ok    Planner      PyBridge's stage plans Python calls");
         }
     }

@@ -2,7 +2,6 @@ package dev.pybridge.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.pybridge.PyBridge;
 import dev.pybridge.common.PythonException;
@@ -250,19 +249,13 @@ class ScriptsIT {
     }
 
     @Test
-    void aTableFunctionAloneRunsInAScriptAndIsExplainedElsewhere() {
+    void aTableFunctionAloneRunsWithOrWithoutAScript() {
         Job job = new Job("upto = udtf(range, result_types='ROW<i INT>')");
         assertThat(job.rows("SELECT j FROM TABLE(upto(1 + (1))) AS t(j)"))
                 .containsExactly("+I[0]", "+I[1]");
-        assertThat(
-                        Job.pythonCause(
-                                catchThrowable(
-                                        () ->
-                                                job.tables()
-                                                        .executeSql("SELECT * FROM TABLE(upto(1))")
-                                                        .collect()
-                                                        .next())))
-                .hasMessageContaining("without a table on its left");
+        assertThat(job.tables().executeSql("SELECT * FROM TABLE(upto(1))").collect())
+                .toIterable()
+                .containsExactly(Row.of(0));
     }
 
     @Test

@@ -9,6 +9,7 @@ import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.functions.LookupFunction;
 
@@ -37,7 +38,7 @@ public final class Squares implements DynamicTableSourceFactory, LookupTableSour
     }
 
     @Override
-    public DynamicTableSource createDynamicTableSource(DynamicTableSourceFactory.Context context) {
+    public DynamicTableSource createDynamicTableSource(DynamicTableFactory.Context context) {
         return this;
     }
 

@@ -72,10 +72,8 @@ public final class Twins implements AutoCloseable {
                                         Pythons.plain(),
                                         RESOURCES.resolve("forking.py")));
         python.toFile().setExecutable(true);
-        server =
-                new ProcessBuilder(python.toString())
-                        .redirectError(ProcessBuilder.Redirect.INHERIT)
-                        .start();
+        // Its streams are pipes, as those are that a worker puts in their place.
+        server = new ProcessBuilder(python.toString()).start();
         Project.await("the server of workers", 60, () -> Files.exists(folder.resolve("socket")));
     }
 
@@ -86,6 +84,11 @@ public final class Twins implements AutoCloseable {
                         .set("python.executable", python)
                         .set("python.bridge.idle-workers", 0)
                         .set("table.exec.resource.default-parallelism", 1);
+        if (Project.FLINK_VERSION.matches("2\\.[12]\\..*")) {
+            // Their adaptive joins cannot load a Java function that is in the condition.
+            job.set("table.optimizer.adaptive-broadcast-join.strategy", "none")
+                    .set("table.optimizer.skewed-join-optimization.strategy", "none");
+        }
         StreamTableEnvironment tables = job.tables();
         PyBridge.registerPackage(tables, RESOURCES.resolve("twins.py"));
         Integer[] ns = {0, 1, 2, 3, 4, null, 6, 7, 8, 10};
