@@ -115,7 +115,11 @@ final class Optimization {
                 RelNode plan = Trees.rewrite(root, LateralQueries::beforePythonRules);
                 plan = Trees.rewrite(plan, LookupJoins::apply);
                 plan = Trees.rewrite(plan, JoinConditions::apply);
-                return step.apply(inDisguise ? Disguise.apply(plan) : plan);
+                if (inDisguise) {
+                    return step.apply(Disguise.apply(plan));
+                }
+                EndlessSplits.forestall(plan);
+                return step.apply(plan);
             default:
                 return step.apply(root);
         }

@@ -99,6 +99,7 @@ class PlannerIT {
         List<String> queries =
                 List.of(
                         "SELECT * FROM t, LATERAL TABLE(@upto(#, n))",
+                        "SELECT * FROM t, LATERAL TABLE(@upto(#, (@pair(#, n + 1)).b))",
                         "SELECT * FROM TABLE(@upto(#, @plain(#, 1)))",
                         "SELECT id, i FROM TABLE(@upto(#, 3)) AS r(i) JOIN t ON i = n",
                         "SELECT id, i FROM t, LATERAL (SELECT * FROM TABLE(@upto(#, n)) WHERE i > 0)",

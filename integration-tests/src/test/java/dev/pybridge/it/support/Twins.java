@@ -85,7 +85,7 @@ public final class Twins implements AutoCloseable {
                         .set("python.bridge.idle-workers", 0)
                         .set("table.exec.resource.default-parallelism", 1);
         if (Project.FLINK_VERSION.matches("2\\.[12]\\..*")) {
-            // Their adaptive joins cannot load a Java function that is in the condition.
+            // On 2.1.0, the scheduler fails to deserialize an adaptive join of these queries.
             job.set("table.optimizer.adaptive-broadcast-join.strategy", "none")
                     .set("table.optimizer.skewed-join-optimization.strategy", "none");
         }
