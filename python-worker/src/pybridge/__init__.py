@@ -1,14 +1,24 @@
 """Write Python functions for Apache Flink, and test them without a JVM."""
 
+from pybridge.aggregates import udaf, udtaf
 from pybridge.context import FunctionContext
 from pybridge.datatypes import DataType, DataTypes
 from pybridge.declaration import DeclaredFunction, udf, udtf
 from pybridge.errors import ResultError
-from pybridge.functions import AsyncScalarFunction, ScalarFunction, TableFunction, UserDefinedFunction
+from pybridge.functions import (
+    AggregateFunction,
+    AsyncScalarFunction,
+    ScalarFunction,
+    TableAggregateFunction,
+    TableFunction,
+    UserDefinedFunction,
+)
 from pybridge.metrics import Counter, Distribution, Meter, MetricGroup
 from pybridge.row import Row, RowKind
+from pybridge.views import ListView, MapView
 
 __all__ = [
+    "AggregateFunction",
     "AsyncScalarFunction",
     "Counter",
     "DataType",
@@ -16,14 +26,19 @@ __all__ = [
     "DeclaredFunction",
     "Distribution",
     "FunctionContext",
+    "ListView",
+    "MapView",
     "Meter",
     "MetricGroup",
     "ResultError",
     "Row",
     "RowKind",
     "ScalarFunction",
+    "TableAggregateFunction",
     "TableFunction",
     "UserDefinedFunction",
+    "udaf",
     "udf",
+    "udtaf",
     "udtf",
 ]

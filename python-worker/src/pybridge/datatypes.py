@@ -161,6 +161,16 @@ class DataTypes:
         return DataType("MULTISET", children=(element_type,), is_nullable=nullable)
 
     @staticmethod
+    def LIST_VIEW(element_type: DataType) -> DataType:
+        """Only for a field of an accumulator."""
+        return DataType("LIST_VIEW", children=(element_type,))
+
+    @staticmethod
+    def MAP_VIEW(key_type: DataType, value_type: DataType) -> DataType:
+        """Only for a field of an accumulator."""
+        return DataType("MAP_VIEW", children=(key_type, value_type))
+
+    @staticmethod
     def MAP(key_type: DataType, value_type: DataType, nullable: bool = True) -> DataType:
         return DataType("MAP", children=(key_type, value_type), is_nullable=nullable)
 

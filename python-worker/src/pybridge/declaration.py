@@ -124,7 +124,7 @@ class DeclaredFunction:
         )
 
 
-def _type(value: Any) -> TypeLike:
+def as_type(value: Any) -> TypeLike:
     return value if isinstance(value, (str, DataType)) else from_pyflink(value)
 
 
@@ -132,20 +132,26 @@ def input_list(types: Types | None) -> list[TypeLike] | None:
     if types is None:
         return None
     if isinstance(types, (list, tuple)):
-        return [_type(each) for each in types]
-    only = _type(types)
+        return [as_type(each) for each in types]
+    only = as_type(types)
     return list(only.children) if isinstance(only, DataType) and only.root == "ROW" else [only]
 
 
-def _table_type(types: Types) -> TypeLike:
+def table_type(types: Types) -> TypeLike:
     if not isinstance(types, (list, tuple)):
-        only = _type(types)
+        only = as_type(types)
         if isinstance(only, str) or only.root == "ROW":
             return only
         types = [only]
     if not types:
         raise ValueError("result_types must name at least one column.")
-    return "ROW<" + ", ".join(f"f{i} {_type(each)}" for i, each in enumerate(types)) + ">"
+    return "ROW<" + ", ".join(f"f{i} {as_type(each)}" for i, each in enumerate(types)) + ">"
+
+
+def options_of(given: dict[str, Any]) -> Options:
+    for unknown in given.keys() - _Options.__annotations__.keys():
+        raise TypeError(f"Unknown argument {unknown!r}. Known are: {', '.join(_Options.__annotations__)}.")
+    return Options(**{"func_type" if name == "udf_type" else name: value for name, value in given.items()})
 
 
 def _declare(
@@ -159,18 +165,14 @@ def _declare(
 ) -> Any:
     if result is None:
         raise TypeError("udtf needs result_types." if is_table else "udf needs a result_type.")
-    if "udf_type" in options:
-        options["func_type"] = options.pop("udf_type")
-    for unknown in options.keys() - _Options.__annotations__.keys():
-        raise TypeError(f"Unknown argument {unknown!r}. Known are: {', '.join(_Options.__annotations__)}.")
     declare: Callable[..., DeclaredFunction] = functools.partial(
         DeclaredFunction,
         is_table=is_table,
-        result_type=_table_type(result) if is_table else _type(result),
+        result_type=table_type(result) if is_table else as_type(result),
         input_types=input_list(input_types),
         deterministic=deterministic,
         given_name=name,
-        options=Options(**options),
+        options=options_of(options),
     )
     return declare if f is None else declare(f)
 

@@ -28,14 +28,15 @@ class DeclarationError(Exception):
 class FunctionFailure(BaseException):
     """Its cause came from the named function. No ``except Exception`` of a calling function may stop it."""
 
-    def __init__(self, function: str, arguments: Sequence[object] | None = None) -> None:
+    def __init__(self, function: str, arguments: Sequence[object] | None = None, method: str | None = None) -> None:
         self.function = function
+        self.method = method
         self.arguments = None if arguments is None else ", ".join(map(shortened, arguments))
 
     @property
     def call(self) -> str | None:
         """A sentence that shows the user's data."""
-        return None if self.arguments is None else f"The call was {self.function}({self.arguments})."
+        return None if self.arguments is None else f"The call was {self.method or self.function}({self.arguments})."
 
 
 class ConnectionLost(BaseException):

@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pybridge.context import FunctionContext
+
+Value = TypeVar("Value")
+Accumulator = TypeVar("Accumulator")
 
 
 class UserDefinedFunction(abc.ABC):  # noqa: B024
     """A function with a life cycle. Each call site in each worker has its own instance."""
-
-    # To a type checker an attribute, so that a subclass can have any parameters.
-    if TYPE_CHECKING:
-        eval: Callable[..., Any]
-    else:
-
-        @abc.abstractmethod
-        def eval(self, *args):
-            """Computes the result for one input."""
 
     def open(self, function_context: FunctionContext) -> Any:
         """Runs once, before the first call. May be ``async``."""
@@ -33,13 +27,35 @@ class UserDefinedFunction(abc.ABC):  # noqa: B024
         return True
 
 
-class ScalarFunction(UserDefinedFunction):
+class _RowFunction(UserDefinedFunction):
+    # To a type checker an attribute, so that a subclass can have any parameters.
+    if TYPE_CHECKING:
+        eval: Callable[..., Any]
+    else:
+
+        @abc.abstractmethod
+        def eval(self, *args):
+            """Computes the result for one input."""
+
+
+class ScalarFunction(_RowFunction):
     """Its ``eval`` returns one value."""
 
 
-class AsyncScalarFunction(UserDefinedFunction):
+class AsyncScalarFunction(_RowFunction):
     """Its ``async def eval`` returns one value."""
 
 
-class TableFunction(UserDefinedFunction):
+class TableFunction(_RowFunction):
     """Its ``eval`` yields or returns any number of rows."""
+
+
+class AggregateFunction(UserDefinedFunction, Generic[Value, Accumulator]):
+    """Has ``create_accumulator()``, ``accumulate(accumulator, *arguments)`` and ``get_value(accumulator)``.
+
+    Some queries also need ``retract(accumulator, *arguments)`` or ``merge(accumulator, others)``.
+    """
+
+
+class TableAggregateFunction(UserDefinedFunction, Generic[Value, Accumulator]):
+    """Like an aggregate function, but ``emit_value(accumulator)`` yields rows, in place of ``get_value``."""

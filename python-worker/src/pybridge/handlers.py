@@ -12,8 +12,18 @@ def name_of(handler: Any) -> str:
     return str(getattr(handler, "__name__", type(handler).__name__))
 
 
+def has_method(handler: Any, name: str) -> bool:
+    """Not one that it only inherits from PyFlink's base classes, where it raises an error."""
+    return hasattr(handler, name) and getattr(getattr(handler, name), "__module__", None) != "pyflink.table.udf"
+
+
+def has_life_cycle(handler: Any) -> bool:
+    """Whether it is a class or an object, of which each call in a query needs its own."""
+    return hasattr(handler, "eval") or hasattr(handler, "accumulate")
+
+
 def instantiated(handler: Any) -> Any:
-    return handler() if inspect.isclass(handler) and hasattr(handler, "eval") else handler
+    return handler() if inspect.isclass(handler) and has_life_cycle(handler) else handler
 
 
 def entry_point(handler: Any) -> Any:
@@ -34,22 +44,24 @@ def may_be_async(function: Any) -> bool:
 
 
 def signature_of(handler: Any, follow_wrapped: bool) -> inspect.Signature | None:
-    """Without ``self``. None if Python cannot tell."""
+    """Without ``self``, and without an accumulator. None if Python cannot tell."""
     options: dict[str, Any] = {"follow_wrapped": follow_wrapped}
     if sys.version_info >= (3, 14):
         import annotationlib
 
         # Otherwise the annotations are evaluated, which fails for a name that only a type checker imports.
         options["annotation_format"] = annotationlib.Format.STRING
+    is_aggregate = hasattr(handler, "accumulate")
     try:
-        signature = inspect.signature(entry_point(handler), **options)
+        signature = inspect.signature(handler.accumulate if is_aggregate else entry_point(handler), **options)
     except (TypeError, ValueError):
         return None
-    if inspect.isclass(handler) and inspect.isfunction(inspect.getattr_static(handler, "eval", None)):
-        parameters = list(signature.parameters.values())
+    method = inspect.getattr_static(handler, "accumulate" if is_aggregate else "eval", None)
+    parameters = list(signature.parameters.values())
+    for _ in range((inspect.isclass(handler) and inspect.isfunction(method)) + is_aggregate):
         if parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:
-            return signature.replace(parameters=parameters[1:])
-    return signature
+            del parameters[0]
+    return signature.replace(parameters=parameters)
 
 
 def parameter_names(handler: Any) -> list[str]:

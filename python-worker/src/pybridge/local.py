@@ -22,6 +22,7 @@ from pybridge.kernels import kernel_for
 from pybridge.kernels.chunks import Chunk
 from pybridge.kernels.decimals import widen_context
 from pybridge.kernels.eventloop import EventLoop
+from pybridge.kernels.groups import GroupKernel
 from pybridge.kernels.kernel import Argument, Call, Column, Constant, Kernel, Values
 from pybridge.options import Options
 from pybridge.typeparser import Signature, resolved
@@ -58,6 +59,11 @@ class _DirectCall:
         self._input_types = input_types
 
     def __call__(self, *args: Any) -> Any:
+        if isinstance(self._kernel, GroupKernel):
+            if len(lengths := set(map(len, args))) != 1:
+                raise TypeError("Give an aggregate function a list for each argument, all of one length.")
+            columns = [self._column(i, each) for i, each in enumerate(args)]
+            return self._results([self._kernel.group_of(columns, lengths.pop())], 1)[0]
         if not self._kernel.call.options.is_vectorized:
             return self._results([self._column(i, [value]) for i, value in enumerate(args)], 1)[0]
         is_column = [isinstance(each, (list, pa.Array, pa.ChunkedArray)) or np.ndim(each) > 0 for each in args]

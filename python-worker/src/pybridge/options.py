@@ -19,6 +19,11 @@ class Options(NamedTuple):
     timeout: Optional[float] = None
     on_error: Optional[str] = None
     retries: Optional[int] = None
+    # The rest is for aggregates, and is not given by users. Those of retract and merge that it lacks:
+    missing_methods: Optional[list[str]] = None
+    # What it gives for a group of rows: its "value", or its "accumulator".
+    group_result: Optional[str] = None
+    takes_row: Optional[bool] = None
 
     @property
     def is_vectorized(self) -> bool:

@@ -7,6 +7,10 @@ from pybridge.kernels.kernel import Call, Kernel
 
 
 def kernel_for(call: Call) -> Kernel:
+    if call.options.group_result:
+        from pybridge.kernels.groups import GroupKernel
+
+        return GroupKernel(call)
     if call.options.func_type == "pandas":
         from pybridge.kernels.series import PandasKernel
 

@@ -154,7 +154,7 @@ class AsyncKernel(RowKernel):
     def _checked(self, results: list[Any]) -> list[Any]:
         """A result that does not fit must show while its call can still be made again."""
         if self.call.options.retries and results:
-            self._converted(list(zip(*results)) if self.call.is_table else [results], Budget())
+            self.converted(list(zip(*results)) if self.call.is_table else [results], Budget())
         return results
 
     async def _result(self, values: tuple[Any, ...]) -> Any:

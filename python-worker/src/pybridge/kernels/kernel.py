@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from pybridge.context import FunctionContext
 from pybridge.convert import codec_for
-from pybridge.convert.buffers import TooLarge
+from pybridge.convert.buffers import Storage, TooLarge, build
 from pybridge.convert.codec import Codec, Misfit, Settings
 from pybridge.convert.rows import RowCodec
-from pybridge.datatypes import DataType
+from pybridge.datatypes import DataType, DataTypes, Field
 from pybridge.errors import FunctionFailure, ResultError, blaming, shown
 from pybridge.handlers import entry_point
 from pybridge.kernels.chunks import Chunk, Emit
@@ -68,6 +68,13 @@ class Values(NamedTuple):
 
 
 Argument = Union[Column, Constant, Values]
+
+
+def row_of(fields: list[Column], count: int) -> Column:
+    """The one argument of a row-based operation."""
+    row_type = DataTypes.ROW([Field(each.name or "", each.codec.type) for each in fields])
+    row = RowCodec(row_type, fields[0].codec.settings, [each.codec for each in fields])
+    return Column(row, build(row.arrow, count, None, Storage([], [each.array for each in fields])), is_input_row=True)
 
 
 def sliced(arguments: Sequence[Argument], start: int, stop: int) -> list[Argument]:

@@ -62,7 +62,7 @@ class RowKernel(Kernel):
         self._collect(self._loops[arity], values[0] if arity == 1 else inputs_of(values, count), results, recover)
 
     def _pending(self, outcomes: Outcomes, recover: Recover) -> PendingResults:
-        return PendingResults(len(self.codecs), self.call.is_table, self._converted, outcomes, recover)
+        return PendingResults(len(self.codecs), self.call.is_table, self.converted, outcomes, recover)
 
     def _collect(
         self, loop: Callable[..., None], inputs: Iterable[Any], results: PendingResults, recover: Recover
@@ -87,7 +87,7 @@ class RowKernel(Kernel):
             recover(results.position, error)
         flush()
 
-    def _converted(self, columns: Sequence[Any], budget: Budget) -> list[pa.Array]:
+    def converted(self, columns: Sequence[Any], budget: Budget) -> list[pa.Array]:
         if not self.call.is_table:
             return [self.result.from_frozen(columns[0], budget)]
         return self.row.from_columns(columns, lambda codec, column: codec.from_frozen(column, budget))

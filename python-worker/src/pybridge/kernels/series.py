@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,29 @@ def pandas_arguments(arguments: Sequence[Argument]) -> list[Any]:
     risky = any(each.array.null_count or each.codec.type.children for each in columns)
     exact = risky and any(each.codec.exceeds_floats(each.array) for each in columns)
     return [_argument(each, exact) for each in arguments]
+
+
+def series_by_group(columns: Sequence[Column], bounds: list[tuple[int, int]]) -> list[list[Any]]:
+    """The arguments of each run of rows, whose dtypes depend on no other run."""
+    if not any(each.array.null_count or each.codec.type.children for each in columns):
+        whole = [(each.to_numpy(), each.name) for each in pandas_arguments(columns) if _is_plain(each.dtype)]
+        if len(whole) == len(columns):
+            # Many groups have one length, and then share the index, which is half the cost of a Series.
+            index = functools.cache(pd.RangeIndex)
+            return [
+                [
+                    pd.Series(values[start:stop].copy(), index(stop - start), name=name, copy=False)
+                    for values, name in whole
+                ]
+                for start, stop in bounds
+            ]
+    return [
+        pandas_arguments([each._replace(array=each.array[start:stop]) for each in columns]) for start, stop in bounds
+    ]
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _argument(argument: Argument, exact: bool) -> Any:

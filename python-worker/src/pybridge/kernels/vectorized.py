@@ -71,7 +71,7 @@ def _with_a_column(arguments: Sequence[Argument], count: int) -> Sequence[Argume
 
 class ArrowKernel(VectorizedKernel):
     def _columns(self, arguments: Sequence[Argument]) -> list[Any]:
-        return list(map(_arrow_argument, arguments))
+        return list(map(arrow_argument, arguments))
 
     def _scalar(self, result: Any, arguments: Sequence[Argument], count: int, budget: Budget) -> pa.Array:
         if isinstance(result, np.ndarray) and result.ndim == 1:
@@ -109,7 +109,7 @@ class ArrowKernel(VectorizedKernel):
         return whole(result)
 
 
-def _arrow_argument(argument: Argument) -> Any:
+def arrow_argument(argument: Argument) -> Any:
     if isinstance(argument, Column):
         return argument.codec.to_arrow(argument.array)
     if isinstance(argument, Constant):

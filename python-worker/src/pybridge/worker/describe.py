@@ -7,16 +7,14 @@ import os
 import sys
 import sysconfig
 import types
-from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
-import pybridge.worker.pyflink_modules as pyflink_modules
-from pybridge.declaration import DeclaredFunction, input_list
-from pybridge.errors import DeclarationError, blaming, install_advice
+from pybridge.aggregates import DeclaredAggregate
+from pybridge.declaration import DeclaredFunction
+from pybridge.errors import DeclarationError, blaming
 from pybridge.handlers import entry_point, signature_of
 from pybridge.options import Options
-from pybridge.typeparser import from_pyflink
 from pybridge.worker.discovery import declaring_modules
 from pybridge.worker.importing import require_own_module
 from pybridge.worker.inline import inline_handler
@@ -45,23 +43,17 @@ def _file(module: str) -> str:
     return str(getattr(sys.modules.get(module), "__file__", None) or "")
 
 
-def _why_not(value: Any) -> str:
-    if isinstance(value, pyflink_modules.Aggregate):
-        return "aggregate functions run on PyFlink. " + install_advice("apache-flink")
-    return f"it is a {type(value).__name__} that is not declared with udf or udtf."
-
-
 def _module(name: str, wanted: str, home: str) -> list[Description]:
     """Describes the whole module, since a job often uses several of its functions."""
-    if not pyflink_modules.is_function(found := import_function(name, wanted)):
-        raise DeclarationError(_why_not(found))
+    if not isinstance(found := import_function(name, wanted), DeclaredFunction):
+        raise DeclarationError(f"it is a {type(found).__name__} that is not declared with udf, udtf, udaf or udtaf.")
     module, file = sys.modules[name], _file(name)
     is_lone_file = "." not in name and file.endswith(f"{name}.py") and not file.startswith(home)
     text = inspect.getsource(module) if is_lone_file else None
     functions = []
     for attribute, value in {**vars(module), wanted: found}.items():
         try:
-            if pyflink_modules.is_function(value):
+            if isinstance(value, DeclaredFunction):
                 functions.append(_function(Source(name, attribute, text), value))
         except Exception:
             if attribute == wanted:
@@ -79,7 +71,7 @@ def _package(root: Path) -> list[Description]:
             if not _file(name).startswith(str(root.parent)):
                 raise DeclarationError(f"the name {name} belongs to a module that comes before the package. Rename it.")
             for attribute, value in list(vars(module).items()):
-                if not pyflink_modules.is_function(value):
+                if not isinstance(value, DeclaredFunction):
                     continue
                 # A function that other modules import is listed once, where it is defined.
                 defined_in = getattr(getattr(value, "handler", None), "__module__", None) or ""
@@ -110,13 +102,21 @@ def _is_second_import(module: str, names: list[str]) -> bool:
 
 def _inline(question: Question, source: Source, handler: Any) -> Description:
     is_table, arity, options = question.kind == "table", question.arity or 0, question.options or Options()
-    deterministic = None
+    deterministic, is_aggregate = None, question.kind == "aggregate"
+    if not is_aggregate and hasattr(handler, "accumulate") and not hasattr(handler, "eval"):
+        raise DeclarationError("its handler is an aggregate, so write AGGREGATE FUNCTION.")
     if isinstance(handler, DeclaredFunction):
         if handler.is_table != is_table:
             raise DeclarationError(f"RETURNS and the decorator of {handler.name} disagree on whether it gives a table.")
+        if isinstance(handler, DeclaredAggregate) != is_aggregate:
+            raise DeclarationError(
+                f"the statement and the decorator of {handler.name} disagree on whether it is an aggregate."
+            )
         handler, deterministic, options = handler.handler, handler.deterministic, options.over(handler.options)
     try:
-        function = DeclaredFunction(handler, is_table, "", None, deterministic, None, options)
+        function = (DeclaredAggregate if is_aggregate else DeclaredFunction)(
+            handler, is_table, "", None, deterministic, None, options
+        )
     except (TypeError, ValueError) as error:
         raise DeclarationError(str(error)) from None
     # A decorator may supply arguments, so only what it takes itself counts.
@@ -134,46 +134,7 @@ def _inline(question: Question, source: Source, handler: Any) -> Description:
     return function._described(source, question.name, question.name)
 
 
-def _function(source: Source, value: Any) -> Description:
+def _function(source: Source, value: DeclaredFunction) -> Description:
     attribute = source.attribute or ""
-    if not isinstance(value, DeclaredFunction):
-        return _aggregate(value, source, attribute)
     name = attribute if value.name in ("<lambda>", "partial", "eval") else value.name
     return value._described(source, name, value.given_name or attribute)
-
-
-def _aggregate(wrapper: Any, source: Source, attribute: str) -> Description:
-    """An aggregate runs on PyFlink's own operators, which want its pickle."""
-    import cloudpickle
-
-    function = wrapper._func if hasattr(wrapper._func, "accumulate") else wrapper._create_delegate_function()
-    result = _type_tree(wrapper._result_type)
-    inputs = input_list(wrapper._input_types)
-    is_pandas = wrapper._func_type == "pandas"
-    return Description(
-        name=wrapper._name,
-        sql_name=attribute,
-        kind="table aggregate" if wrapper._is_table_aggregate else "aggregate",
-        source=source._replace(pickle=b64encode(cloudpickle.dumps(function)).decode()),
-        options=Options(wrapper._func_type),
-        is_async=False,
-        is_deterministic=wrapper._deterministic,
-        parameters=[],
-        result_type=result,
-        input_types=None if inputs is None else list(map(str, inputs)),
-        accumulator_type=f"ARRAY<{result}>" if is_pandas else _type_tree(wrapper._accumulator_type),
-    )
-
-
-def _type_tree(source: Any) -> Any:
-    """SQL text, except for state views and the rows that hold them, which have none."""
-    kind = type(source).__name__
-    if kind == "ListViewType":
-        return {"list": _type_tree(source._element_type)}
-    if kind == "MapViewType":
-        return {"key": _type_tree(source._key_type), "value": _type_tree(source._value_type)}
-    if kind == "RowType":
-        fields = {field.name: _type_tree(field.data_type) for field in source.fields}
-        if not all(isinstance(each, str) for each in fields.values()):
-            return {"fields": fields}
-    return source if isinstance(source, str) else str(from_pyflink(source))

@@ -22,10 +22,10 @@ _KNOWN_PACKAGES = ("pandas", "cloudpickle", "typing_extensions")
 
 
 def described(error: BaseException, shows_arguments: bool) -> Failure:
-    function = call = None
+    function = call = method = None
     if isinstance(error, FunctionFailure) and error.__cause__:
         function, call = error.function, error.call if shows_arguments or not error.arguments else _ARGUMENTS_HIDDEN
-        error = error.__cause__
+        method, error = error.method, error.__cause__
     report = traceback.TracebackException.from_exception(error)
     _keep_user_frames(report, set())
     if isinstance(error, (DeclarationError, pybridge.ResultError)):
@@ -36,6 +36,7 @@ def described(error: BaseException, shows_arguments: bool) -> Failure:
         summary = "".join(report.format_exception_only()).strip()
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
         summary += ". " + _missing_module_advice(error.name)
+    summary = f"in {method}, {summary}" if method else summary
     has_detail = report.stack or isinstance(error, SyntaxError)
     detail = _SHIPPED.sub("", "".join(report.format())).rstrip() if has_detail else ""
     return Failure(summary[:_LONGEST], detail[-_LONGEST:], function, call and call[:_LONGEST])

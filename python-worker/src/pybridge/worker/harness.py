@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import os
 import queue
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import pybridge.worker.memory as memory
@@ -77,6 +79,11 @@ class Harness:
     def _process(self, calls: Calls, home: str, shows_arguments: bool, bundle: Bundle) -> None:
         pipeline = self._pipeline = Pipeline(calls)
         schema = pipeline.open(home, self._contexts, shows_arguments)
+        run: Callable[[list[Any], int], None] = functools.partial(pipeline.run, emit=bundle.emit)
+        if calls.aggregation:
+            from pybridge.worker.keyed import KeyedAggregator, with_steps
+
+            run, schema = KeyedAggregator(calls, pipeline.kernels, bundle).run, with_steps(schema)
         with contextlib.ExitStack() as stack:
             if calls.profile:
                 from pybridge.worker.profiling import profiled
@@ -84,7 +91,7 @@ class Harness:
                 stack.enter_context(profiled())
             bundle.send({"ready": b""})
             while (batch := bundle.receive(schema)) is not None:
-                pipeline.run(batch.columns, batch.num_rows, bundle.emit)
+                run(batch.columns, batch.num_rows)
         pipeline.close()
 
     def _handle_instructions(self) -> None:

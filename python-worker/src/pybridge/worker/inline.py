@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from pybridge.errors import DeclarationError
+from pybridge.handlers import has_life_cycle
 from pybridge.worker.importing import INLINE, require_unambiguous_imports
 from pybridge.worker.protocol import InlineSource
 
@@ -37,8 +38,10 @@ def inline_handler(function: str, source: InlineSource, home: str) -> Any:
             f"the body does not define the handler {source.handler!r}. It defines: {', '.join(known) or 'nothing'}."
         )
     handler = vars(module)[source.handler]
-    if inspect.isclass(handler) and not hasattr(handler, "eval"):
-        raise DeclarationError(f"the handler class {source.handler} has no method 'eval'.")
+    if inspect.isclass(handler) and not has_life_cycle(handler):
+        raise DeclarationError(
+            f"the handler class {source.handler} has no method 'eval'. An aggregate's has 'accumulate'."
+        )
     return handler
 
 

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 from pybridge.declaration import DeclaredFunction
 from pybridge.errors import DeclarationError
-from pybridge.handlers import instantiated
+from pybridge.handlers import has_life_cycle, instantiated
+from pybridge.kernels.builtins import built_in
 from pybridge.typeparser import TypeLike
 from pybridge.worker.importing import require_one_provider, require_own_module
 from pybridge.worker.inline import inline_handler, remember_lines
@@ -70,12 +71,14 @@ class Loader:
         if not isinstance(function, DeclaredFunction):
             raise DeclarationError(f"{source.module}.{source.attribute} is not a declared function on this machine.")
         handler = instantiated(function.handler)
-        if handler is function.handler and hasattr(handler, "eval"):
+        if handler is function.handler and has_life_cycle(handler):
             handler = copy.deepcopy(handler) if id(handler) in self._used else handler
             self._used.add(id(function.handler))
         return Loaded(handler, function.result_type)
 
     def _unpickle(self, payload: bytes) -> Any:
+        if not payload[0]:
+            return built_in(payload[1:].decode())
         ours = platform.python_version()
         if self._pickled_by and self._pickled_by.split(".")[:2] != ours.split(".")[:2]:
             raise DeclarationError(

@@ -14,16 +14,14 @@ import numpy as np
 import pyarrow as pa
 
 from pybridge.convert import codec_for
-from pybridge.convert.buffers import Storage, build
 from pybridge.convert.codec import Codec, Settings
-from pybridge.convert.rows import RowCodec
-from pybridge.datatypes import DataType, DataTypes, Field
+from pybridge.datatypes import DataType
 from pybridge.errors import blaming
 from pybridge.kernels import kernel_for
 from pybridge.kernels.chunks import Chunk, Emit
 from pybridge.kernels.decimals import widen_context
 from pybridge.kernels.eventloop import EventLoop
-from pybridge.kernels.kernel import Argument, AsyncRetries, Call, Column, Constant, Kernel
+from pybridge.kernels.kernel import Argument, AsyncRetries, Call, Column, Constant, Kernel, row_of
 from pybridge.typeparser import parse_type
 from pybridge.worker import protocol
 from pybridge.worker.contexts import Contexts
@@ -44,7 +42,7 @@ class Pipeline:
         self._plan = calls
         self._input_type = parse_type(calls.input_type)
         self._loop = EventLoop()
-        self._kernels: list[Kernel] = []
+        self.kernels: list[Kernel] = []
         self._logs: dict[str, FailureLog] = {}
         self._codecs: list[Codec] = []
         # By call: the value of each constant, and the codec of each other argument.
@@ -67,13 +65,14 @@ class Pipeline:
         schema = pa.schema([(name, codec.arrow) for name, codec in zip(self._input_type.names, self._codecs)])
         for spec, result_type, (handler, declared) in zip(plan.calls, result_types, loaded):
             with blaming(spec.name):
-                if spec.is_table and isinstance(declared, DataType) and declared.root == "ROW":
+                is_table = spec.is_table or bool(plan.aggregation and plan.aggregation.is_table and not self.kernels)
+                if is_table and isinstance(declared, DataType) and declared.root == "ROW":
                     result_type = replace(result_type, names=declared.names)
-                call = Call(spec.name, handler, spec.is_table, result_type, settings, spec.options, self._loop, retries)
+                call = Call(spec.name, handler, is_table, result_type, settings, spec.options, self._loop, retries)
                 log = self._logs.setdefault(spec.name, FailureLog(spec.name, shows_arguments))
                 kernel = kernel_for(replace(call, report=log.report))
                 kernel.open(contexts.of(spec.name))
-            self._kernels.append(kernel)
+            self.kernels.append(kernel)
             self._codecs.append(kernel.output)
             self._arguments.append([self._prepared(each, settings) for each in spec.arguments])
         self._loop.leave_this_thread()
@@ -85,11 +84,11 @@ class Pipeline:
             log.tell_count()
         with contextlib.ExitStack() as stack:
             stack.callback(self._loop.close)
-            while self._kernels:
-                stack.callback(_close, self._kernels.pop())
+            while self.kernels:
+                stack.callback(_close, self.kernels.pop())
 
     def request_flush(self) -> None:
-        for kernel in self._kernels:
+        for kernel in self.kernels:
             kernel.request_flush()
 
     def run(self, columns: list[pa.Array], count: int, emit: Emit, stage: int = 0) -> None:
@@ -103,20 +102,20 @@ class Pipeline:
             known = columns if chunk.inputs == count else [each.slice(done, chunk.inputs) for each in columns]
             known = known + chunk.columns
             done += chunk.inputs
-            if stage + 1 < len(self._kernels):
+            if stage + 1 < len(self.kernels):
                 self.run(known, chunk.inputs, emit, stage + 1)
             else:
                 emit(Chunk([known[i] for i in self._plan.outputs], None))
 
         guard = self._plan.calls[stage].guard
         if guard is None or columns[guard].true_count == count:
-            self._kernels[stage].run(self._inputs(stage, columns, count), count, pass_on)
+            self.kernels[stage].run(self._inputs(stage, columns, count), count, pass_on)
         else:
             self._run_where(columns[guard], stage, columns, pass_on)
 
     def _run_where(self, guard: pa.Array, stage: int, columns: list[pa.Array], emit: Emit) -> None:
         """Calls a scalar function for some inputs, and emits NULL for the others."""
-        kernel, wanted = self._kernels[stage], guard.to_numpy(zero_copy_only=False)
+        kernel, wanted = self.kernels[stage], guard.to_numpy(zero_copy_only=False)
         rows = np.flatnonzero(wanted)
         if not len(rows):
             emit(Chunk([pa.nulls(len(wanted), kernel.output.arrow)], None))
@@ -155,13 +154,7 @@ class Pipeline:
                 arguments.append(Constant(prepared.to_python(array.slice(0, 1))[0]))
             else:
                 arguments.append(Column(prepared, array, names[spec.column] if spec.column < len(names) else None))
-        return [_row_of(fields, count)] if fields else arguments
-
-
-def _row_of(fields: list[Column], count: int) -> Column:
-    row_type = DataTypes.ROW([Field(each.name or "", each.codec.type) for each in fields])
-    row = RowCodec(row_type, fields[0].codec.settings, [each.codec for each in fields])
-    return Column(row, build(row.arrow, count, None, Storage([], [each.array for each in fields])), is_input_row=True)
+        return [row_of(fields, count)] if fields else arguments
 
 
 def _close(kernel: Kernel) -> None:

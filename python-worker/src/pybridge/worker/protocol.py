@@ -111,6 +111,36 @@ class TaskContext(NamedTuple):
     attempt: int
 
 
+class Condition(NamedTuple):
+    """Which rows reach an aggregate. The filter is a column that must be true."""
+
+    is_distinct: bool
+    filter: Optional[int] = None
+
+
+class View(NamedTuple):
+    """A field of a call's accumulator, with the types of a list's elements or of a map's keys and values."""
+
+    call: int
+    field: int
+    name: str
+    types: list[str]
+
+
+class Aggregation(NamedTuple):
+    """How a keyed operator uses its calls. The first ``values`` of them are emitted."""
+
+    conditions: list[Condition]
+    views: list[View]
+    values: int
+    is_table: bool
+    is_windowed: bool
+    emits_update_before: bool
+    emits_unchanged: bool
+    # The call that counts the rows, where some may be retracted.
+    row_count: Optional[int] = None
+
+
 class Calls(NamedTuple):
     """The calls of one operator, in order of evaluation. Each adds a column to those of the input."""
 
@@ -122,6 +152,7 @@ class Calls(NamedTuple):
     async_retry_seconds: float
     profile: bool
     pickled_by: Optional[str] = None
+    aggregation: Optional[Aggregation] = None
 
 
 class Question(NamedTuple):
@@ -195,14 +226,21 @@ class Failure(NamedTuple):
 class Results(NamedTuple):
     """Rows as an Arrow record batch. ``ends`` has an int32 for each input that a table function finishes."""
 
-    rows: bytes
+    rows: Optional[bytes]
     ends: Optional[bytes]
     inputs: int
     busy_nanos: int
+    # A keyed operator's requests to read and write state.
+    state: Optional[bytes] = None
 
     def parts(self) -> dict[str, bytes]:
-        parts = {"work": struct.pack("<qi", self.busy_nanos, self.inputs), "rows": self.rows}
-        return parts if self.ends is None else {**parts, "ends": self.ends}
+        parts = {
+            "work": struct.pack("<qi", self.busy_nanos, self.inputs),
+            "rows": self.rows,
+            "ends": self.ends,
+            "state": self.state,
+        }
+        return {name: data for name, data in parts.items() if data is not None}
 
 
 def encode(message: Any) -> bytes:

@@ -1,7 +1,7 @@
 """Lets function modules import from ``pyflink``, in this process only.
 
 Without PyFlink, the names for writing functions are ours, and the rest are stand-ins that explain themselves
-when used. With PyFlink, only ``udf`` and ``udtf`` are ours, because its own refuse some of the options.
+when used. With PyFlink, only the decorators are ours, because its own refuse some of the options.
 """
 
 from __future__ import annotations
@@ -16,7 +16,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pybridge
-from pybridge.declaration import DeclaredFunction
 from pybridge.errors import install_advice
 from pybridge.row import rebuild_row
 
@@ -31,16 +30,6 @@ def _as_in_pyflink(decorator: Callable[..., Any]) -> Callable[..., Any]:
         return declared
 
     return declare
-
-
-class Aggregate:
-    """What ``udaf`` and ``udtaf`` give without PyFlink, so that the rest of their module can be used."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
-
-    def __call__(self, function: Any) -> Aggregate:
-        return self
 
 
 class _StandIn(type):
@@ -61,17 +50,25 @@ def _needs_pyflink(name: str) -> ImportError:
     return ImportError(f"{name} is part of PyFlink. {install_advice('apache-flink')}")
 
 
-_DECORATORS = {"udf": pybridge.udf, "udtf": _as_in_pyflink(pybridge.udtf)}
+_DECORATORS = {
+    "udf": pybridge.udf,
+    "udtf": _as_in_pyflink(pybridge.udtf),
+    "udaf": pybridge.udaf,
+    "udtaf": pybridge.udtaf,
+}
 _NAMES: dict[str, Any] = {
     **{name: getattr(pybridge, name) for name in pybridge.__all__},
     **_DECORATORS,
-    "udaf": Aggregate,
-    "udtaf": Aggregate,
     # For pickles.
     "_create_row": rebuild_row,
     **{
         name: type(name, (), {"__module__": "pyflink.table.udf"})
-        for name in ("DelegatingScalarFunction", "DelegatingAsyncScalarFunction", "DelegationTableFunction")
+        for name in (
+            "DelegatingScalarFunction",
+            "DelegatingAsyncScalarFunction",
+            "DelegationTableFunction",
+            "DelegatingPandasAggregateFunction",
+        )
     },
 }
 
@@ -114,7 +111,3 @@ def provide() -> None:
 def row_class() -> Any:
     """PyFlink's Row if the functions have imported it, so that their isinstance checks hold."""
     return getattr(sys.modules.get("pyflink.common.types"), "Row", pybridge.Row)
-
-
-def is_function(value: object) -> bool:
-    return isinstance(value, DeclaredFunction) or type(value).__name__ == "UserDefinedAggregateFunctionWrapper"

@@ -2,7 +2,7 @@
 
 import os
 
-from pybridge import Row, udf, udtf
+from pybridge import Row, udaf, udf, udtf
 
 
 def note(name, tag, *arguments):
@@ -80,3 +80,22 @@ async def py_stream(tag, x):
     note("stream", tag, x)
     for i in range((x or 0) % 4):
         yield i
+
+
+@udaf(result_type="INT")
+class py_total:
+    def create_accumulator(self):
+        return [0, 0]
+
+    def accumulate(self, sums, x, sign=1):
+        if x is not None:
+            sums[:] = sums[0] + sign * x, sums[1] + sign
+
+    def retract(self, sums, x):
+        self.accumulate(sums, x, -1)
+
+    def get_value(self, sums):
+        return sums[0] if sums[1] else None
+
+
+py_series_total = udaf(lambda xs: xs.sum(min_count=1), result_type="INT", func_type="pandas")

@@ -18,6 +18,8 @@ public final class Benchmark {
                     "headline",
                     "kinds",
                     "errors",
+                    "aggregates",
+                    "keys",
                     "streaming",
                     "workers",
                     "startup",
@@ -64,6 +66,12 @@ public final class Benchmark {
                     break;
                 case "errors":
                     ErrorPolicies.measure(wanted);
+                    break;
+                case "aggregates":
+                    Aggregates.measure(wanted);
+                    break;
+                case "keys":
+                    Aggregates.measureMemory();
                     break;
                 case "streaming":
                     streaming();

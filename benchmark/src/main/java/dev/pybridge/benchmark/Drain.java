@@ -10,7 +10,9 @@ import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
+import org.apache.flink.table.data.util.RowDataUtil;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.types.Row;
 
 /** Takes the results, and reports what its mode asks about them. */
 final class Drain implements Sink<RowData> {
@@ -45,6 +47,9 @@ final class Drain implements Sink<RowData> {
         private long lastBarrier;
         private long digest;
 
+        /** Of the rows that the changes leave, in any order. */
+        private long table;
+
         Writer() {
             converter.open(Drain.class.getClassLoader());
             Arrays.setAll(
@@ -58,7 +63,11 @@ final class Drain implements Sink<RowData> {
                 // Reading a field keeps a lazy row from getting off lightly.
                 digest += getters[getters.length - 1].getFieldOrNull(row) == null ? 0 : 1;
             } else if (mode == Mode.VERIFY) {
-                digest = 31 * digest + converter.toExternal(row).hashCode();
+                Row external = (Row) converter.toExternal(row);
+                digest = 31 * digest + external.hashCode();
+                table +=
+                        (RowDataUtil.isAccumulateMsg(row) ? 1L : -1L)
+                                * external.toString().substring(2).hashCode();
             } else if (mode == Mode.LATENCY && row.getLong(0) != 0) {
                 times.add(System.nanoTime() - row.getLong(0));
             } else if (mode == Mode.FIRST_ROW && digest++ == 0) {
@@ -79,6 +88,7 @@ final class Drain implements Sink<RowData> {
         @Override
         public void close() {
             Mode.report("digest", digest & 0xffffffffffL);
+            Mode.report("table", table);
             Collections.sort(times);
             if (!times.isEmpty()) {
                 Mode.report("p50", times.get(times.size() / 2) / 1e6);

@@ -15,10 +15,13 @@ import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.api.connector.source.lib.NumberSequenceSource.NumberSequenceSplit;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.table.connector.Projection;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
+import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
@@ -55,18 +58,23 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
     @Override
     public SourceReader<RowData, NumberSequenceSplit> createReader(SourceReaderContext context) {
 
-        DataStructureConverter<Object, Object> converter =
-                DataStructureConverters.getConverter(type);
-        converter.open(Feed.class.getClassLoader());
-        RowDataSerializer serializer = new RowDataSerializer((RowType) type.getLogicalType());
         Workload definition = Workloads.named(workload);
+        DataType made =
+                definition.isNumbered
+                        ? Projection.range(0, type.getChildren().size() - 2).project(type)
+                        : type;
+        DataStructureConverter<Object, Object> converter =
+                DataStructureConverters.getConverter(made);
+        converter.open(Feed.class.getClassLoader());
+        RowDataSerializer serializer = new RowDataSerializer((RowType) made.getLogicalType());
         List<Row> rows = definition.rows(Long.getLong("seed", 1));
         return new Reader(
                 rows.stream()
                         .limit(mode == Mode.FIRST_ROW ? 10 : rows.size())
                         .map(row -> serializer.copy((RowData) converter.toInternal(row)))
                         .toArray(RowData[]::new),
-                definition.step);
+                definition.step,
+                definition.isNumbered);
     }
 
     @Override
@@ -96,6 +104,7 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
     private final class Reader implements SourceReader<RowData, NumberSequenceSplit> {
         private final RowData[] rows;
         private final int step;
+        private final boolean isNumbered;
         private long start;
         private long count;
         private int untilMark;
@@ -103,7 +112,8 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
         private long markCount;
         private CompletableFuture<Void> available = CompletableFuture.completedFuture(null);
 
-        Reader(RowData[] rows, int step) {
+        Reader(RowData[] rows, int step, boolean isNumbered) {
+            this.isNumbered = isNumbered;
             this.rows = rows;
             this.step = step;
             this.untilMark = step;
@@ -114,8 +124,14 @@ final class Feed implements Source<RowData, NumberSequenceSplit, Collection<Numb
             if (mode == Mode.LATENCY) {
                 return paced(output);
             }
+            RowData row = rows[(int) (mode == Mode.FIRST_ROW ? count : count & (rows.length - 1))];
             output.collect(
-                    rows[(int) (mode == Mode.FIRST_ROW ? count : count & (rows.length - 1))]);
+                    isNumbered
+                            ? new JoinedRowData(
+                                    row,
+                                    GenericRowData.of(
+                                            count, TimestampData.fromEpochMillis(count + 1)))
+                            : row);
             count++;
             boolean once = mode == Mode.VERIFY || mode == Mode.FIRST_ROW;
             boolean done = once ? count == rows.length : (--untilMark == 0 && mark());

@@ -90,13 +90,14 @@ public final class Trial {
             return;
         }
         TableEnvironment tables = TableEnvironment.create(config);
+        Schema.Builder schema = Schema.newBuilder().fromRowDataType(rowType(workload.columns));
+        if (workload.isNumbered) {
+            schema.column("n", "BIGINT").column("ts", "TIMESTAMP(3)").watermark("ts", "ts");
+        }
         tables.createTemporaryTable(
                 "src",
                 TableDescriptor.forConnector("benchmark")
-                        .schema(
-                                Schema.newBuilder()
-                                        .fromRowDataType(rowType(workload.columns))
-                                        .build())
+                        .schema(schema.build())
                         .option("mode", mode.name())
                         .option("workload", workload.name)
                         .build());
@@ -112,15 +113,12 @@ public final class Trial {
                                 .option("mode", mode.name())
                                 .build())
                 .await();
+        Mode.report("job", (System.nanoTime() - Drain.planningStarted) / 1e9);
     }
 
     private static void register(TableEnvironment tables, String name) {
         if (name.startsWith("java_")) {
-            tables.createTemporarySystemFunction(
-                    name,
-                    name.equals("java_split")
-                            ? new JavaFunctions.Split()
-                            : new JavaFunctions.Parts());
+            tables.createTemporarySystemFunction(name, JavaFunctions.named(name));
         } else if (name.startsWith("inline_")) {
             PyBridge.executeSql(tables, INLINE);
         } else {
@@ -130,7 +128,7 @@ public final class Trial {
                             + " AS '"
                             + (BRIDGE_ONLY.contains(name) || name.startsWith("on_error_")
                                     ? "bridge"
-                                    : "shared")
+                                    : name.startsWith("group_") ? "aggregate" : "shared")
                             + "_functions."
                             + name
                             + "' LANGUAGE PYTHON");

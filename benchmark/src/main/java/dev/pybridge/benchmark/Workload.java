@@ -30,6 +30,9 @@ final class Workload {
     /** How many different rows the source cycles through. */
     int distinct = 1 << 14;
 
+    /** Whether each row also has its number n, and a time ts of n milliseconds. */
+    boolean isNumbered;
+
     Workload(String name, String columns, Function<Random, Row> generator, String query) {
         this.name = name;
         this.columns = columns;
@@ -41,11 +44,17 @@ final class Workload {
     Workload variant(String otherName, String otherQuery) {
         Workload variant = new Workload(otherName, columns, generator, otherQuery);
         variant.options.putAll(options);
+        variant.isNumbered = isNumbered;
         return variant.inSteps(step, distinct);
     }
 
     Workload with(String key, String value) {
         options.put(key, value);
+        return this;
+    }
+
+    Workload numbered() {
+        isNumbered = true;
         return this;
     }
 

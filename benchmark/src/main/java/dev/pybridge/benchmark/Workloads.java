@@ -104,8 +104,9 @@ final class Workloads {
     static Workload named(String name) {
         return ALL.containsKey(name)
                 ? ALL.get(name)
-                : ErrorPolicies.WORKLOADS.stream()
-                        .flatMap(List::stream)
+                : Stream.concat(
+                                ErrorPolicies.WORKLOADS.stream().flatMap(List::stream),
+                                Aggregates.WORKLOADS.stream())
                         .filter(workload -> workload.name.equals(name))
                         .findFirst()
                         .orElseThrow();

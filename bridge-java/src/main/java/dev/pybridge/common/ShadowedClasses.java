@@ -27,6 +27,19 @@ public final class ShadowedClasses {
                     OPERATORS + "scalar.arrow.ArrowPythonScalarFunctionOperator",
                     OPERATORS + "scalar.async.PythonAsyncScalarFunctionOperator",
                     OPERATORS + "table.PythonTableFunctionOperator",
+                    OPERATORS + "aggregate.PythonStreamGroupAggregateOperator",
+                    OPERATORS + "aggregate.PythonStreamGroupTableAggregateOperator",
+                    OPERATORS + "aggregate.PythonStreamGroupWindowAggregateOperator",
+                    OPERATORS
+                            + "aggregate.arrow.stream.StreamArrowPythonGroupWindowAggregateFunctionOperator",
+                    OPERATORS
+                            + "aggregate.arrow.stream.StreamArrowPythonRowTimeBoundedRowsOperator",
+                    OPERATORS
+                            + "aggregate.arrow.stream.StreamArrowPythonRowTimeBoundedRangeOperator",
+                    OPERATORS
+                            + "aggregate.arrow.stream.StreamArrowPythonProcTimeBoundedRowsOperator",
+                    OPERATORS
+                            + "aggregate.arrow.stream.StreamArrowPythonProcTimeBoundedRangeOperator",
                     OPERATORS + "table.EmbeddedPythonTableFunctionOperator");
     private static final ClassLoader LOADER = ShadowedClasses.class.getClassLoader();
     private static final String OWN_FILE = fileOf(ShadowedClasses.class.getName());

@@ -3,28 +3,18 @@ package dev.pybridge.function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.pybridge.common.PythonException;
 import dev.pybridge.environment.EmbeddedPackage;
 import dev.pybridge.protocol.Description;
 import dev.pybridge.protocol.Json;
 import dev.pybridge.protocol.Options;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import javax.annotation.Nullable;
-import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.api.dataview.ListView;
-import org.apache.flink.table.api.dataview.MapView;
 import org.apache.flink.table.functions.UserDefinedFunction;
-import org.apache.flink.table.functions.python.PythonAggregateFunction;
-import org.apache.flink.table.functions.python.PythonEnv;
 import org.apache.flink.table.functions.python.PythonFunction;
-import org.apache.flink.table.functions.python.PythonFunctionKind;
-import org.apache.flink.table.functions.python.PythonTableAggregateFunction;
-import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -87,7 +77,7 @@ public final class DeclaredFunction {
         }
         LogicalType result = Types.resultOf((PythonFunction) toFlink());
         String returns = result.asSummaryString();
-        if (description.kind.equals("table")) {
+        if (description.kind.startsWith("table")) {
             returns =
                     ((RowType) result)
                             .getFields().stream()
@@ -123,20 +113,17 @@ public final class DeclaredFunction {
     }
 
     private UserDefinedFunction build(boolean takesRow) {
-        if (description.accumulatorType != null) {
-            return aggregate();
+        byte[] payload =
+                Json.encode(
+                        new Payload(
+                                description.source,
+                                description.options,
+                                description.isAsync,
+                                embedded));
+        if (description.kind.endsWith("aggregate")) {
+            return BridgeAggregates.of(description, payload, takesRow, statement);
         }
-        Definition definition =
-                new Definition(
-                        description,
-                        Json.encode(
-                                new Payload(
-                                        description.source,
-                                        description.options,
-                                        description.isAsync,
-                                        embedded)),
-                        takesRow,
-                        statement);
+        Definition definition = new Definition(description, payload, takesRow, statement);
         if (description.kind.equals("table")) {
             return new BridgeTableFunction(definition);
         }
@@ -147,61 +134,5 @@ public final class DeclaredFunction {
         return description.isAsync && plannerKnowsAsync
                 ? new BridgeAsyncScalarFunction(definition)
                 : new BridgeScalarFunction(definition);
-    }
-
-    private UserDefinedFunction aggregate() {
-        byte[] pickle = Base64.getDecoder().decode(description.source.pickle);
-        DataType[] inputs =
-                description.inputTypes == null
-                        ? null
-                        : description.inputTypes.stream()
-                                .map(Types.FACTORY::createDataType)
-                                .toArray(DataType[]::new);
-        DataType result = Types.FACTORY.createDataType(description.resultType);
-        DataType accumulator = type(description.accumulatorType);
-        PythonFunctionKind calling =
-                description.options.isVectorized()
-                        ? PythonFunctionKind.PANDAS
-                        : PythonFunctionKind.GENERAL;
-        PythonEnv process = new PythonEnv(PythonEnv.ExecType.PROCESS);
-        return description.kind.equals("aggregate")
-                ? new PythonAggregateFunction(
-                        description.name,
-                        pickle,
-                        inputs,
-                        result,
-                        accumulator,
-                        calling,
-                        description.isDeterministic,
-                        false,
-                        process)
-                : new PythonTableAggregateFunction(
-                        description.name,
-                        pickle,
-                        inputs,
-                        result,
-                        accumulator,
-                        calling,
-                        description.isDeterministic,
-                        false,
-                        process);
-    }
-
-    private static DataType type(JsonNode tree) {
-        if (tree.isTextual()) {
-            return Types.FACTORY.createDataType(tree.asText());
-        } else if (tree.has("list")) {
-            return ListView.newListViewDataType(type(tree.get("list")));
-        } else if (tree.has("key")) {
-            return MapView.newMapViewDataType(type(tree.get("key")), type(tree.get("value")));
-        }
-        List<DataTypes.Field> fields = new ArrayList<>();
-        tree.get("fields")
-                .properties()
-                .forEach(
-                        field ->
-                                fields.add(
-                                        DataTypes.FIELD(field.getKey(), type(field.getValue()))));
-        return DataTypes.ROW(fields);
     }
 }

@@ -38,7 +38,8 @@ public final class Payload {
         return new Payload(
                 Source.pickled(bytes),
                 Options.of(isPandas ? Map.of("func_type", "pandas") : Map.of()),
-                ((FunctionDefinition) function).getKind() == FunctionKind.ASYNC_SCALAR,
+                function instanceof FunctionDefinition
+                        && ((FunctionDefinition) function).getKind() == FunctionKind.ASYNC_SCALAR,
                 null);
     }
 }

@@ -3,6 +3,7 @@ package dev.pybridge.function;
 import static java.util.stream.Collectors.toList;
 
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import javax.annotation.Nullable;
@@ -131,7 +132,9 @@ public final class Types implements DataTypeFactory {
                         .inferType(null)
                         .orElseThrow()
                         .getLogicalType();
-        return definition.getKind() == FunctionKind.TABLE && !type.is(LogicalTypeRoot.ROW)
+        return Set.of(FunctionKind.TABLE, FunctionKind.TABLE_AGGREGATE)
+                                .contains(definition.getKind())
+                        && !type.is(LogicalTypeRoot.ROW)
                 ? RowType.of(type)
                 : type;
     }

@@ -116,7 +116,8 @@ public final class CallPlan implements Serializable {
                         hasPickles
                                 ? DriverProgram.pythonVersion(BridgeServices.get().interpreters)
                                         .orElse(null)
-                                : null);
+                                : null,
+                        null);
     }
 
     List<String> names() {

@@ -39,6 +39,7 @@ final class Dispatcher<B extends Batch> {
     private final int[] load;
 
     private B filling;
+    private int accepted;
     private long bytesInFlight;
     private long lastSent;
     private long reminderDue;
@@ -65,17 +66,23 @@ final class Dispatcher<B extends Batch> {
         this.reminderDue = lastSent;
     }
 
-    /** The batch that takes the next input. Call {@link #added} after each. */
+    /**
+     * The batch that takes the next input. Call {@link #added} after each, or after several that
+     * must stay together.
+     */
     B filling() {
         return filling;
     }
 
     /** Blocks, handing over results, only while no worker has room. */
     void added() throws Exception {
-        order.acceptInput();
+        boolean wasEmpty = accepted == 0;
+        for (; accepted < filling.size(); accepted++) {
+            order.acceptInput();
+        }
         if (filling.size() >= sizer.rows() || filling.bytes() >= BatchSizer.MOST_BYTES) {
             sendWhenThereIsRoom();
-        } else if (filling.size() == 1) {
+        } else if (wasEmpty) {
             sendIfIdle();
         }
     }
@@ -125,6 +132,7 @@ final class Dispatcher<B extends Batch> {
     private void send(int worker) throws IOException {
         B batch = filling;
         filling = successor.apply(batch);
+        accepted = 0;
         inFlight.addLast(new Sent(batch, worker));
         load[worker]++;
         bytesInFlight += batch.bytes();

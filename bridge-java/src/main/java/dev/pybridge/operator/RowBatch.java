@@ -4,9 +4,9 @@ import dev.pybridge.arrow.Columns;
 import dev.pybridge.protocol.Results;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import javax.annotation.Nullable;
-import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -21,7 +21,7 @@ final class RowBatch implements Batch {
         final Join join;
         final Predicate<RowData> matching;
         final InputOrder order;
-        final Output<StreamRecord<RowData>> output;
+        final Consumer<StreamRecord<RowData>> output;
 
         Shared(
                 Columns arguments,
@@ -29,7 +29,7 @@ final class RowBatch implements Batch {
                 Join join,
                 Predicate<RowData> matching,
                 InputOrder order,
-                Output<StreamRecord<RowData>> output) {
+                Consumer<StreamRecord<RowData>> output) {
             this.arguments = arguments;
             this.results = results;
             this.join = join;
@@ -83,14 +83,14 @@ final class RowBatch implements Batch {
         for (int row = start; row < end; row++) {
             StreamRecord<RowData> joined = kept.joined(finished, shared.results.read(row));
             if (shared.matching.test(joined.getValue())) {
-                shared.output.collect(joined);
+                shared.output.accept(joined);
                 hasEmitted = true;
             }
         }
     }
 
     void emitNulls() {
-        shared.output.collect(kept.joined(finished, new GenericRowData(shared.results.width())));
+        shared.output.accept(kept.joined(finished, new GenericRowData(shared.results.width())));
     }
 
     boolean hasEmitted() {

@@ -77,6 +77,6 @@ public final class StatelessCalls implements OperatorDefinition {
 
     @Override
     public OneInputStreamOperator<RowData, RowData> create() {
-        return new StatelessOperator(this);
+        return new StatelessOperator(this, this);
     }
 }

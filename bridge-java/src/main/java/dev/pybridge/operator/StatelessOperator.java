@@ -24,11 +24,12 @@ import org.apache.flink.util.IOUtils;
  * Runs scalar or table functions of any kind. It holds no state, because it is empty at every
  * barrier.
  */
-final class StatelessOperator extends AbstractStreamOperator<RowData>
+class StatelessOperator extends AbstractStreamOperator<RowData>
         implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final StatelessCalls calls;
+    private final OperatorDefinition definition;
 
     private transient List<String> names;
     private transient Function<RowData, BinaryRowData> forwarded;
@@ -39,15 +40,16 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
     private transient InputOrder order;
     private transient Dispatcher<RowBatch> dispatcher;
 
-    StatelessOperator(StatelessCalls calls) {
+    StatelessOperator(StatelessCalls calls, OperatorDefinition definition) {
+        this.definition = definition;
         this.calls = calls;
     }
 
     /**
      * A JobManager of Flink 2 reads the client's operators, and writes them again for the tasks.
      */
-    private Object writeReplace() throws IOException {
-        return new SerializedDefinition(calls);
+    Object writeReplace() throws IOException {
+        return new SerializedDefinition(definition);
     }
 
     @Override
@@ -65,7 +67,7 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
         results = new Columns(plan.resultTypes, new int[0]);
         order = new InputOrder();
         RowBatch.Shared shared =
-                new RowBatch.Shared(arguments, results, calls.join, matching(), order, output);
+                new RowBatch.Shared(arguments, results, calls.join, matching(), order, this::emit);
         BatchMetrics batchMetrics = new BatchMetrics(workers.metrics(), order::inFlight);
         dispatcher =
                 new Dispatcher<>(
@@ -92,9 +94,14 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
 
     @Override
     public void processElement(StreamRecord<RowData> record) throws Exception {
+        call(record, record.getValue());
+    }
+
+    /** The results are joined to the forwarded columns of {@code kept}. */
+    final void call(StreamRecord<RowData> record, RowData kept) throws Exception {
         try {
             LargeRows.requireWithinLimit(
-                    dispatcher.filling().add(record, forwarded.apply(record.getValue())), names);
+                    dispatcher.filling().add(record, forwarded.apply(kept)), names);
         } catch (OutOfMemoryError e) {
             throw LargeRows.explained(e, -1);
         }
@@ -102,9 +109,13 @@ final class StatelessOperator extends AbstractStreamOperator<RowData>
         workers.advanceIfSignalled();
     }
 
+    void emit(StreamRecord<RowData> result) {
+        output.collect(result);
+    }
+
     @Override
     public void processWatermark(Watermark mark) throws Exception {
-        order.afterInputs(true, () -> super.processWatermark(mark));
+        order.afterInputs(true, () -> output.emitWatermark(mark));
     }
 
     @Override

@@ -53,15 +53,21 @@ final class SubtaskWorkers {
         this.operator = operator;
         this.advance = advance;
         taskManager = task.getEnvironment().getTaskManagerInfo().getConfiguration();
-        options = new Configuration(taskManager);
-        options.addAll(task.getJobConfiguration());
-        options.addAll(planned);
-        options.set(CoreOptions.TMP_DIRS, taskManager.get(CoreOptions.TMP_DIRS));
+        options = optionsOf(taskManager, task.getJobConfiguration(), planned);
         // From the task, since an operator inside a multiple-input one is never handed a mailbox.
         mailbox =
                 task.getMailboxExecutorFactory()
                         .createExecutor(operator.getOperatorConfig().getChainIndex());
         group = new WorkerGroup(functions, options, signal);
+    }
+
+    static Configuration optionsOf(
+            Configuration taskManager, Configuration job, Configuration planned) {
+        Configuration options = new Configuration(taskManager);
+        options.addAll(job);
+        options.addAll(planned);
+        options.set(CoreOptions.TMP_DIRS, taskManager.get(CoreOptions.TMP_DIRS));
+        return options;
     }
 
     /** Returns while the functions are being opened. */

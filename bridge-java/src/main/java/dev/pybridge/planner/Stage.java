@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.delegation.Parser;
 import org.apache.flink.table.delegation.PlannerFactory;
 import org.apache.flink.table.planner.delegation.ParserImpl;
@@ -46,16 +47,19 @@ final class Stage {
         return parser;
     }
 
-    Seq<RelNode> optimize(Seq<RelNode> roots, UnaryOperator<Seq<RelNode>> flinks) {
+    Seq<RelNode> optimize(Seq<RelNode> written, UnaryOperator<Seq<RelNode>> flinks) {
+        TableConfig config = context.getTableConfig();
+        boolean isStreaming = planner instanceof StreamPlanner;
+        Seq<RelNode> roots =
+                toScala(CollectedAggregates.apply(toJava(written), config, isStreaming));
         if (!callsPython(roots)) {
-            return flinks.apply(roots);
+            return flinks.apply(written);
         }
-        return toScala(
-                new Optimization(
-                                context.getTableConfig(),
-                                planner instanceof StreamPlanner,
-                                plan -> toJava(flinks.apply(toScala(plan))))
-                        .of(toJava(roots)));
+        List<RelNode> physical =
+                new Optimization(config, isStreaming, plan -> toJava(flinks.apply(toScala(plan))))
+                        .of(toJava(roots));
+        Trees.nodes(physical).forEach(CollectedAggregates::requireRetraction);
+        return toScala(physical);
     }
 
     ExecNodeGraph translate(

@@ -22,6 +22,9 @@ public final class Calls implements Serializable {
     /** The version of the Python that made the pickles, if it is known. */
     @Nullable public final String pickledBy;
 
+    /** Only for a keyed operator. */
+    @Nullable public final Aggregation aggregation;
+
     public Calls(
             String inputType,
             List<Call> calls,
@@ -30,7 +33,8 @@ public final class Calls implements Serializable {
             int asyncRetries,
             double asyncRetrySeconds,
             boolean profile,
-            String pickledBy) {
+            String pickledBy,
+            Aggregation aggregation) {
         this.inputType = inputType;
         this.calls = List.copyOf(calls);
         this.outputs = List.copyOf(outputs);
@@ -39,5 +43,19 @@ public final class Calls implements Serializable {
         this.asyncRetrySeconds = asyncRetrySeconds;
         this.profile = profile;
         this.pickledBy = pickledBy;
+        this.aggregation = aggregation;
+    }
+
+    public Calls aggregating(Aggregation how) {
+        return new Calls(
+                inputType,
+                calls,
+                outputs,
+                zone,
+                asyncRetries,
+                asyncRetrySeconds,
+                profile,
+                pickledBy,
+                how);
     }
 }

@@ -1,6 +1,7 @@
 package dev.pybridge.protocol;
 
 import java.io.Serializable;
+import java.util.List;
 import java.util.Map;
 import javax.annotation.Nullable;
 
@@ -23,6 +24,18 @@ public final class Options implements Serializable {
     @Nullable public final String onError;
     @Nullable public final Number retries;
 
+    /**
+     * Of an aggregate: those of {@code retract} and {@code merge} that a worker has found it to
+     * lack.
+     */
+    @Nullable public final List<String> missingMethods;
+
+    /** What an aggregate gives for a group of rows: its "value", or its "accumulator". */
+    @Nullable public final String groupResult;
+
+    /** Whether an aggregate takes its arguments as one row. */
+    @Nullable public final Boolean takesRow;
+
     public Options(
             String funcType,
             Number concurrency,
@@ -31,7 +44,10 @@ public final class Options implements Serializable {
             Number capacity,
             Number timeout,
             String onError,
-            Number retries) {
+            Number retries,
+            List<String> missingMethods,
+            String groupResult,
+            Boolean takesRow) {
         this.funcType = funcType;
         this.concurrency = concurrency;
         this.numGpus = numGpus;
@@ -40,6 +56,9 @@ public final class Options implements Serializable {
         this.timeout = timeout;
         this.onError = onError;
         this.retries = retries;
+        this.missingMethods = missingMethods == null ? null : List.copyOf(missingMethods);
+        this.groupResult = groupResult;
+        this.takesRow = takesRow;
     }
 
     /** From values by their names in Python. */
@@ -66,6 +85,25 @@ public final class Options implements Serializable {
                 capacity == null ? (Number) calls : capacity,
                 timeout == null ? (Number) seconds : timeout,
                 onError,
-                retries);
+                retries,
+                missingMethods,
+                groupResult,
+                takesRow);
+    }
+
+    /** For an aggregate, as an operator calls it. */
+    public Options onGroups(String result, boolean asOneRow) {
+        return new Options(
+                funcType,
+                concurrency,
+                numGpus,
+                gpuType,
+                capacity,
+                timeout,
+                onError,
+                retries,
+                missingMethods,
+                result,
+                asOneRow);
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 public final class Results {
     private final List<ByteBuffer> rows;
     private final ByteBuffer ends;
+    private final List<ByteBuffer> state;
 
     /** How many inputs they finish. */
     public final int inputs;
@@ -21,11 +22,20 @@ public final class Results {
         ByteBuffer work = parts.get("work").get(0).slice().order(ByteOrder.LITTLE_ENDIAN);
         busyNanos = work.getLong(0);
         inputs = work.getInt(8);
-        rows = List.copyOf(parts.get("rows"));
+        rows = List.copyOf(parts.getOrDefault("rows", List.of()));
+        state = List.copyOf(parts.getOrDefault("state", List.of()));
         ends = parts.getOrDefault("ends", List.of(ByteBuffer.allocate(0))).get(0);
     }
 
-    /** An Arrow IPC message, in pieces. */
+    /** A keyed operator's requests to read and write state. */
+    public ByteBuffer state() {
+        ByteBuffer whole =
+                ByteBuffer.allocate(state.stream().mapToInt(ByteBuffer::remaining).sum());
+        state.forEach(piece -> whole.put(piece.duplicate()));
+        return whole.flip();
+    }
+
+    /** An Arrow IPC message, in pieces. A keyed operator's results may have none. */
     public List<ByteBuffer> rows() {
         return rows;
     }

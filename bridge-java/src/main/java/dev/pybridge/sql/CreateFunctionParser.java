@@ -50,6 +50,7 @@ final class CreateFunctionParser {
     private boolean temporary;
     private boolean system;
     private boolean ifNotExists;
+    private boolean aggregate;
     private boolean table;
     private boolean deterministic = true;
     private String resultType;
@@ -83,7 +84,7 @@ final class CreateFunctionParser {
                 new InlineFunction(
                         name,
                         statement.text(),
-                        table ? "table" : "scalar",
+                        aggregate ? "aggregate" : table ? "table" : "scalar",
                         parameters,
                         resultType,
                         deterministic,
@@ -104,6 +105,7 @@ final class CreateFunctionParser {
         replace = accept("OR", "REPLACE");
         temporary = accept("TEMPORARY");
         system = accept("SYSTEM");
+        aggregate = accept("AGGREGATE");
         expect("FUNCTION");
         if (system && !temporary) {
             throw error("A SYSTEM function is in no catalog, so it must be TEMPORARY.");
@@ -148,6 +150,10 @@ final class CreateFunctionParser {
         switch (clause) {
             case "RETURNS":
                 table = accept("TABLE");
+                if (table && aggregate) {
+                    throw error(
+                            "SQL cannot call a table aggregate. Return an ARRAY of ROWs, and UNNEST it.");
+                }
                 resultType = table ? columns() : type();
                 break;
             case "HANDLER":

@@ -16,7 +16,7 @@ final class Lexer {
                     Pattern.MULTILINE);
 
     private static final Set<String> BEFORE_FUNCTION =
-            Set.of("CREATE", "ALTER", "OR", "REPLACE", "TEMPORARY", "SYSTEM");
+            Set.of("CREATE", "ALTER", "OR", "REPLACE", "TEMPORARY", "SYSTEM", "AGGREGATE");
 
     private final String text;
     private final String file;

@@ -118,12 +118,12 @@ public final class Bundle {
     }
 
     /** Never blocks, so the caller must bound what it sends. */
-    public void send(ByteBuffer rows) {
-        write(Elements.Data.newBuilder().setData(UnsafeByteOperations.unsafeWrap(rows)));
+    public void send(String part, ByteBuffer data) {
+        write(part, Elements.Data.newBuilder().setData(UnsafeByteOperations.unsafeWrap(data)));
     }
 
     public void endInput() {
-        write(Elements.Data.newBuilder().setIsLast(true));
+        write("rows", Elements.Data.newBuilder().setIsLast(true));
     }
 
     /** Makes room for more messages. */
@@ -131,11 +131,11 @@ public final class Bundle {
         outbound.request(messages);
     }
 
-    private void write(Elements.Data.Builder data) {
+    private void write(String part, Elements.Data.Builder data) {
         try {
             outbound.onNext(
                     Elements.newBuilder()
-                            .addData(data.setInstructionId(ID).setTransformId("rows"))
+                            .addData(data.setInstructionId(ID).setTransformId(part))
                             .build());
         } catch (IllegalStateException e) {
             // A worker hangs up only after it has reported a failure, which says more than this

@@ -8,6 +8,9 @@ public interface WorkerChannel {
     /** Never blocks, so the caller must bound what it sends. */
     void send(ByteBuffer rows, int inputs);
 
+    /** Answers the read of state for which the worker waits. */
+    void reply(ByteBuffer entries);
+
     /** The next results, or null. */
     Results poll();
 

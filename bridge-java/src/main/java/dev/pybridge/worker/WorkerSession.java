@@ -92,7 +92,12 @@ final class WorkerSession implements WorkerChannel {
     @Override
     public void send(ByteBuffer rows, int inputs) {
         stalls.expect(inputs);
-        bundle.send(rows);
+        bundle.send("rows", rows);
+    }
+
+    @Override
+    public void reply(ByteBuffer entries) {
+        bundle.send("state", entries);
     }
 
     @Override

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.pybridge.arrow.Columns;
 import dev.pybridge.common.ManualScheduler;
 import dev.pybridge.worker.Signal;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,7 +19,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
-import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -166,21 +164,13 @@ class DispatcherTest {
         results.close();
     }
 
-    @SuppressWarnings("unchecked")
     private void start(Random random, int count, Join join) {
         workers =
                 Stream.generate(() -> new ScriptedWorker(random, signal))
                         .limit(count)
                         .collect(toList());
-        Output<StreamRecord<RowData>> output =
-                (Output<StreamRecord<RowData>>)
-                        Proxy.newProxyInstance(
-                                getClass().getClassLoader(),
-                                new Class<?>[] {Output.class},
-                                (self, collect, record) ->
-                                        record((StreamRecord<RowData>) record[0]));
         RowBatch.Shared shared =
-                new RowBatch.Shared(arguments, results, join, row -> true, order, output);
+                new RowBatch.Shared(arguments, results, join, row -> true, order, this::record);
         dispatcher =
                 new Dispatcher<>(
                         List.copyOf(workers),
@@ -192,9 +182,9 @@ class DispatcherTest {
                         previous -> new RowBatch(shared, previous));
     }
 
-    private boolean record(StreamRecord<RowData> record) {
+    private void record(StreamRecord<RowData> record) {
         RowData row = record.getValue();
-        return emitted.add(
+        emitted.add(
                 row.getRowKind().shortString()
                         + row.getInt(0)
                         + ","

@@ -76,6 +76,11 @@ final class ScriptedWorker implements WorkerChannel {
     }
 
     @Override
+    public void reply(ByteBuffer entries) {
+        throw new UnsupportedOperationException("It reads no state.");
+    }
+
+    @Override
     public void check() {
         if (failure != null) {
             throw failure;

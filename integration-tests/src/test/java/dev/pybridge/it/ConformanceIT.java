@@ -22,8 +22,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * The cases in resources/conformance. Each has a query, and its rows or the texts that its error
- * must hold.
+ * The cases in resources/conformance. Each has a query, and its rows, a query that gives them, or
+ * the texts that its error must hold.
  */
 class ConformanceIT {
     private static final Path CASES = Project.RESOURCES.resolve("conformance");
@@ -42,7 +42,7 @@ class ConformanceIT {
                                                             + spec.get("name").asText(),
                                                     spec)));
         }
-        assertThat(cases).hasSize(137);
+        assertThat(cases).hasSize(184);
         return cases.stream();
     }
 
@@ -52,8 +52,19 @@ class ConformanceIT {
         check(spec, Pythons.plain());
     }
 
+    /**
+     * Of the aggregates, whose cases differ in no import, only those that PyFlink's own classes
+     * concern.
+     */
+    static Stream<Named<JsonNode>> casesWithPyFlink() throws IOException {
+        return cases().filter(
+                        spec ->
+                                !spec.getName().startsWith("aggregate")
+                                        || spec.getName().matches(".*(view|method|pandas-tumble)"));
+    }
+
     @ParameterizedTest
-    @MethodSource("cases")
+    @MethodSource("casesWithPyFlink")
     void withPyFlink(JsonNode spec) {
         check(spec, Pythons.pyFlink(Project.FLINK_VERSION));
     }
@@ -83,8 +94,14 @@ class ConformanceIT {
                         String.join(";", texts(spec.path("setup")))
                                 + ";"
                                 + String.join(" ", texts(spec.get("query"))));
+        UnaryOperator<List<String>> compared =
+                spec.path("as_table").asBoolean() ? Job::table : rows -> rows;
         if (spec.has("rows")) {
-            assertThat(job.rows(script)).isEqualTo(texts(spec.get("rows")));
+            assertThat(compared.apply(job.rows(script))).isEqualTo(texts(spec.get("rows")));
+        } else if (spec.has("same_as")) {
+            assertThat(compared.apply(job.rows(script)))
+                    .isEqualTo(compared.apply(job.rows(spec.get("same_as").asText())))
+                    .isNotEmpty();
         } else {
             PythonException error = job.failure(script);
             assertThat(error.getMessage() + "\n" + error.getCause())

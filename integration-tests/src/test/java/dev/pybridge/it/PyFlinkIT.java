@@ -38,6 +38,26 @@ class PyFlinkIT {
 
     @ParameterizedTest
     @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    @MethodSource("versions")
+    void aProgramsAggregatesRun(String version) {
+        try (Distribution flink = new Distribution(version).withBridge()) {
+            assertThat(
+                            flink.program(
+                                            "-B",
+                                            PROGRAMS.resolve("grouping.py"),
+                                            Project.ROOT.resolve("python-worker/src"))
+                                    .succeed()
+                                    .lines())
+                    .contains(
+                            "aggregate [[0, 2, 4], [1, 1, 5]]",
+                            "flat_aggregate [[0, 2], [0, 4], [1, 3], [1, 5]]",
+                            "window [[2, 9], [3, 6]]",
+                            "table function [[2.0, 3], [4.5, 2]]");
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("versions")
     void savepointsGoFromStockToTheBridgeAndBack(String version) {
         Path folder = Project.scratch();
         try (Distribution stock = new Distribution(version);

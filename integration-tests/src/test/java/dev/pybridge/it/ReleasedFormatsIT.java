@@ -23,18 +23,33 @@ class ReleasedFormatsIT {
     @ParameterizedTest
     @MethodSource("dev.pybridge.it.ClusterIT#versions")
     void savepointsAndPlansOfFormat1(String version) {
-        String jobs = "calls,calls.plan,aggregates,aggregates.plan,table-api,window-table-function";
+        String jobs =
+                "calls,calls.plan,aggregates,aggregates.plan,table-api,window-table-function.upgraded";
         assertThat(
                         restore(
                                         version,
                                         "1",
                                         jobs,
                                         "state.backend.type=rocksdb",
-                                        "python.executable=" + Pythons.pyFlink(version))
+                                        "python.executable=" + Pythons.plain())
                                 .succeed()
                                 .lines())
                 .containsAll(
                         Arrays.stream(jobs.split(",", -1)).map(job -> "restored " + job).toList());
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    void aSavepointThatANewPlanCannotUseIsRefused(String version) {
+        Command restore =
+                restore(
+                        version,
+                        "1",
+                        "window-table-function",
+                        "state.backend.type=rocksdb",
+                        "python.executable=" + Pythons.plain());
+        assertThat(restore.status()).isNotZero();
+        assertThat(restore.err()).contains("Cannot map checkpoint/savepoint state");
     }
 
     static Command restore(String version, String format, String jobs, String... options) {

@@ -13,6 +13,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.TemporalAccessor;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -159,6 +160,18 @@ public final class Job {
         return CollectionUtil.iteratorToList(execute(sql).collect()).stream()
                 .map(row -> row.getKind().shortString() + "[" + fields(row) + "]")
                 .toList();
+    }
+
+    /** The sorted rows that changes leave, without their kinds. */
+    public static List<String> table(List<String> changes) {
+        List<String> rows = new ArrayList<>();
+        for (String change : changes) {
+            String row = change.substring(2);
+            assertThat(change.startsWith("+") ? rows.add(row) : rows.remove(row))
+                    .as(change)
+                    .isTrue();
+        }
+        return rows.stream().sorted().toList();
     }
 
     public PythonException failure(String sql) {

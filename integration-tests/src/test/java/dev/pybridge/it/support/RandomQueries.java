@@ -72,13 +72,14 @@ public final class RandomQueries {
                                             left.call(1),
                                             right.column()));
             case 11 ->
-                    "SELECT %1$s AS x, SUM(%2$s) AS y, MAX(%3$s) AS z FROM %4$s%5$s GROUP BY %1$s"
+                    "SELECT %1$s AS x, %6$s(%2$s) AS y, MAX(%3$s) AS z FROM %4$s%5$s GROUP BY %1$s"
                             .formatted(
                                     pick(left.column(), left.call(0)),
                                     left.number(2),
                                     left.number(1),
                                     from,
-                                    left.where());
+                                    left.where(),
+                                    pick("SUM", "@total", "@total", "@series_total"));
             case 12 ->
                     "SELECT * FROM %s WHERE %s %s (SELECT %s FROM %s%s)"
                             .formatted(

@@ -39,8 +39,9 @@ import org.apache.flink.util.FileUtils;
  * second half.
  *
  * <p>Usage: {@code save|restore RESOURCES FIXTURES JOB,... [OPTION=VALUE]...}. A job whose name
- * ends in {@code .plan} runs from a compiled plan. Restoring fails unless the results are those of
- * the job in Java, run without a stop.
+ * ends in {@code .plan} runs from a compiled plan, and one that ends in {@code .upgraded} has other
+ * queries than were saved. Restoring fails unless the results are those of the job in Java, run
+ * without a stop.
  */
 public final class SavedJobs {
     private static final int EVENTS = 24;
@@ -53,7 +54,7 @@ public final class SavedJobs {
 
     private SavedJobs(Path resources, Path fixtures, String job, Map<String, String> options) {
         this.resources = resources;
-        this.fixture = fixtures.resolve(job);
+        this.fixture = fixtures.resolve(job.replace(".upgraded", ""));
         this.job = job;
         this.options = options;
     }
@@ -87,11 +88,14 @@ public final class SavedJobs {
         if (job.endsWith(".plan")) {
             PyBridge.executeSql(
                     tables,
-                    "COMPILE PLAN '" + fixture.resolve("plan.json") + "' FOR " + statementSet());
+                    "COMPILE PLAN '"
+                            + fixture.resolve("plan.json")
+                            + "' FOR "
+                            + statementSet(true));
         }
         Files.write(
                 fixture.resolve("printed.txt"),
-                run(tables, job.endsWith(".plan"), EVENTS / 2, fixture.resolve("savepoint")));
+                run(tables, true, EVENTS / 2, fixture.resolve("savepoint")));
     }
 
     private void restore() throws Exception {
@@ -105,7 +109,7 @@ public final class SavedJobs {
                                 Map.of(
                                         "execution.state-recovery.path",
                                         fixture.resolve("savepoint").toString())),
-                        job.endsWith(".plan"),
+                        true,
                         EVENTS,
                         null));
         Map<String, Integer> actual = table(changes);
@@ -132,10 +136,12 @@ public final class SavedJobs {
         return rows;
     }
 
-    private String statementSet() throws IOException {
+    private String statementSet(boolean inPython) throws IOException {
         List<String> queries =
                 Files.readAllLines(resources.resolve(job.replace(".plan", "") + ".sql")).stream()
                         .filter(line -> line.startsWith("SELECT"))
+                        // Flink cannot plan so long a span for Java, whose one run needs none.
+                        .map(line -> inPython ? line : line.replace("'36500' DAY(5)", "'1' DAY"))
                         .toList();
         return IntStream.range(0, queries.size())
                 .mapToObj(
@@ -150,8 +156,9 @@ public final class SavedJobs {
     }
 
     /** Without a place for the savepoint, the job is drained. */
-    private List<String> run(TableEnvironment tables, boolean fromPlan, int end, Path savepoint)
+    private List<String> run(TableEnvironment tables, boolean inPython, int end, Path savepoint)
             throws Exception {
+        boolean fromPlan = inPython && job.endsWith(".plan");
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
         System.setOut(new PrintStream(printed, true, UTF_8));
         JobClient client =
@@ -159,7 +166,7 @@ public final class SavedJobs {
                                 tables,
                                 fromPlan
                                         ? "EXECUTE PLAN '" + fixture.resolve("plan.json") + "'"
-                                        : "EXECUTE " + statementSet())
+                                        : "EXECUTE " + statementSet(inPython))
                         .getJobClient()
                         .orElseThrow();
         Future<?> result = client.getJobExecutionResult();

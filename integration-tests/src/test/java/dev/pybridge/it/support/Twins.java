@@ -162,7 +162,9 @@ public final class Twins implements AutoCloseable {
     }
 
     public static String sql(String query, String side, int number) {
-        return query.replace("@", side).replace("#", String.valueOf(number));
+        return query.replace("@", side)
+                .replace("#", String.valueOf(number))
+                .replaceAll("java_(series_)?total", "SUM");
     }
 
     public List<String> pythonCalls(int number) {

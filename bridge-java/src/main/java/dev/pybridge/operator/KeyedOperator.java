@@ -1,0 +1,194 @@
+package dev.pybridge.operator;
+
+import dev.pybridge.worker.WorkerChannel;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.annotation.Nullable;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.pybridge.SerializedDefinition;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.InternalTimer;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.Triggerable;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
+import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.RunnableWithException;
+
+/**
+ * Runs general aggregates on Flink's keyed state. Each key belongs to one worker, which takes its
+ * steps in order. At a barrier no step is in flight, so the state has every change.
+ */
+final class KeyedOperator extends AbstractStreamOperator<RowData>
+        implements OneInputStreamOperator<RowData, RowData>,
+                BoundedOneInput,
+                Triggerable<RowData, Object> {
+    private static final long serialVersionUID = 1L;
+
+    private final KeyedCalls calls;
+    private transient SubtaskWorkers workers;
+    private transient List<KeyedWorker> keyedWorkers;
+    private transient RowData noArguments;
+
+    KeyedOperator(KeyedCalls calls) {
+        this.calls = calls;
+    }
+
+    /**
+     * A JobManager of Flink 2 reads the client's operators, and writes them again for the tasks.
+     */
+    private Object writeReplace() throws IOException {
+        return new SerializedDefinition(calls);
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public void open() throws Exception {
+        super.open();
+        keyedWorkers = new ArrayList<>();
+        noArguments = new GenericRowData(calls.inputWidth);
+        workers = new SubtaskWorkers(this, calls.config, calls.plan.names(), this::advance);
+        workers.open(calls.plan.calls.aggregating(calls.aggregation), calls.plan.packages);
+        BatchMetrics batchMetrics =
+                new BatchMetrics(
+                        workers.metrics(),
+                        () ->
+                                keyedWorkers.stream()
+                                        .mapToLong(worker -> worker.order.inFlight())
+                                        .sum());
+        TypeSerializer<Object> namespaces = (TypeSerializer<Object>) calls.grouping.namespaces();
+        List<KeyedWorker> all = new ArrayList<>();
+        for (WorkerChannel channel : workers.group.channels()) {
+            WorkerStates states =
+                    new WorkerStates(this, namespaces, calls.grouping.accumulatorsName());
+            all.add(
+                    new KeyedWorker(
+                            calls,
+                            workers,
+                            channel,
+                            states,
+                            batchMetrics,
+                            row -> output.collect(new StreamRecord<>(row))));
+        }
+        keyedWorkers = all;
+        calls.grouping.open(
+                this, getInternalTimerService(calls.grouping.timersName(), namespaces, this));
+        workers.awaitOpen();
+    }
+
+    @Override
+    public void processElement(StreamRecord<RowData> record) throws Exception {
+        calls.grouping.add(record.getValue());
+        workers.advanceIfSignalled();
+    }
+
+    @Override
+    public void onEventTime(InternalTimer<RowData, Object> timer) throws Exception {
+        calls.grouping.onTimer(timer);
+    }
+
+    @Override
+    public void onProcessingTime(InternalTimer<RowData, Object> timer) throws Exception {
+        calls.grouping.onTimer(timer);
+    }
+
+    /** Accumulates or retracts the row, under the current key. */
+    void add(Object namespace, RowData row) throws Exception {
+        RowData key = (RowData) getCurrentKey();
+        workerOf(key).take(Step.of(row), key, namespace, row, null);
+    }
+
+    /** Any other step. The window is the one that a result shows. */
+    void step(Step step, Object namespace, @Nullable Object window) throws Exception {
+        RowData key = (RowData) getCurrentKey();
+        workerOf(key).take(step, key, namespace, noArguments, window);
+    }
+
+    @Override
+    public void processWatermark(Watermark mark) throws Exception {
+        getTimeServiceManager().orElseThrow().advanceWatermark(mark);
+        afterSteps(true, () -> output.emitWatermark(mark));
+    }
+
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) throws Exception {
+        afterSteps(false, () -> super.processWatermarkStatus(status));
+    }
+
+    @Override
+    public void processLatencyMarker(LatencyMarker marker) throws Exception {
+        afterSteps(false, () -> super.processLatencyMarker(marker));
+    }
+
+    @Override
+    public void processRecordAttributes(RecordAttributes attributes) throws Exception {
+        afterSteps(false, () -> super.processRecordAttributes(attributes));
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+        drain();
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        drain();
+    }
+
+    @Override
+    public void finish() throws Exception {
+        drain();
+        workers.finish();
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(
+                workers == null ? null : workers::close,
+                () -> IOUtils.closeAll(keyedWorkers),
+                super::close);
+    }
+
+    private KeyedWorker workerOf(RowData key) {
+        return keyedWorkers.get(
+                keyedWorkers.size() == 1 ? 0 : Math.floorMod(key.hashCode(), keyedWorkers.size()));
+    }
+
+    /** Runs the action once every worker has finished the steps so far. */
+    private void afterSteps(boolean isWatermark, RunnableWithException action) throws Exception {
+        if (keyedWorkers.size() == 1) {
+            keyedWorkers.get(0).order.afterInputs(isWatermark, action);
+            return;
+        }
+        AtomicInteger busy = new AtomicInteger(keyedWorkers.size());
+        for (KeyedWorker worker : keyedWorkers) {
+            worker.order.afterInputs(
+                    false,
+                    () -> {
+                        if (busy.decrementAndGet() == 0) {
+                            action.run();
+                        }
+                    });
+        }
+    }
+
+    private void advance() throws Exception {
+        for (KeyedWorker worker : keyedWorkers) {
+            worker.dispatcher.advance();
+        }
+    }
+
+    private void drain() throws Exception {
+        for (KeyedWorker worker : keyedWorkers) {
+            worker.dispatcher.drain();
+        }
+    }
+}

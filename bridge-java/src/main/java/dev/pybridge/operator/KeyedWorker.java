@@ -1,0 +1,205 @@
+package dev.pybridge.operator;
+
+import static java.util.stream.Collectors.toList;
+
+import dev.pybridge.arrow.Columns;
+import dev.pybridge.operator.Slots.Slot;
+import dev.pybridge.protocol.Results;
+import dev.pybridge.worker.WorkerChannel;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import javax.annotation.Nullable;
+import org.apache.flink.python.PythonOptions;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.TinyIntType;
+import org.apache.flink.table.types.logical.VarBinaryType;
+import org.apache.flink.types.RowKind;
+
+/**
+ * One worker's share of a keyed operator: its steps, on their way out in batches, and what comes
+ * back of them.
+ */
+final class KeyedWorker implements AutoCloseable {
+    private static final int DEFAULT_SLOTS = 20_000;
+
+    /** The step, its slot, that slot's state if it is new, and a slot to forget. */
+    private static final List<LogicalType> STEP_TYPES =
+            List.of(
+                    new TinyIntType(),
+                    new IntType(),
+                    new VarBinaryType(VarBinaryType.MAX_LENGTH),
+                    new IntType());
+
+    /** The position of a step that has the result's key and window, and the result's kind. */
+    private static final List<LogicalType> RESULT_TYPES = List.of(new IntType(), new IntType());
+
+    final InputOrder order = new InputOrder();
+    final Dispatcher<Steps> dispatcher;
+
+    private final List<String> names;
+    private final Grouping grouping;
+    private final WorkerChannel channel;
+    private final WorkerStates states;
+    private final Consumer<RowData> output;
+    private final Slots slots;
+    private final Columns arguments;
+    private final Columns results;
+    private final GenericRowData step = new GenericRowData(STEP_TYPES.size());
+    private final JoinedRowData stepAndRow = new JoinedRowData();
+    private long lastFinished = -1;
+
+    KeyedWorker(
+            KeyedCalls calls,
+            SubtaskWorkers workers,
+            WorkerChannel channel,
+            WorkerStates states,
+            BatchMetrics metrics,
+            Consumer<RowData> output) {
+        this.names = calls.plan.names();
+        this.grouping = calls.grouping;
+        this.channel = channel;
+        this.states = states;
+        this.output = output;
+        this.slots =
+                new Slots(
+                        Math.max(
+                                0,
+                                workers.options
+                                        .getOptional(PythonOptions.STATE_CACHE_SIZE)
+                                        .orElse(DEFAULT_SLOTS)));
+        this.arguments =
+                new Columns(
+                        Stream.concat(
+                                        STEP_TYPES.stream(),
+                                        calls.plan.argumentType.getChildren().stream())
+                                .collect(toList()),
+                        IntStream.concat(
+                                        IntStream.range(0, STEP_TYPES.size()),
+                                        Arrays.stream(calls.argumentPositions)
+                                                .map(position -> position + STEP_TYPES.size()))
+                                .toArray());
+        this.results =
+                new Columns(
+                        Stream.concat(RESULT_TYPES.stream(), calls.valueTypes.stream())
+                                .collect(toList()),
+                        new int[0]);
+        // Sized as for a vectorized function: each key costs the same for any number of its rows in
+        // a batch.
+        this.dispatcher =
+                new Dispatcher<>(
+                        List.of(channel),
+                        workers.signal,
+                        workers.group.timers(),
+                        new BatchSizer(workers.options, true, 1),
+                        order,
+                        metrics,
+                        Steps::new);
+    }
+
+    /** The key must be the operator's current one, and never change. */
+    void take(Step kind, RowData key, Object namespace, RowData row, @Nullable Object window)
+            throws Exception {
+        Slot wanted = new Slot(key, namespace);
+        Slot slot = slots.find(wanted);
+        byte[] stored = null;
+        if (slot == null) {
+            slot = wanted;
+            stored = states.accumulatorsOf(namespace);
+            slots.add(slot, stored.length);
+        }
+        Steps batch = dispatcher.filling();
+        slot.batch = batch.number;
+        step.setField(0, kind.number);
+        step.setField(1, slot.number);
+        step.setField(2, stored);
+        step.setField(3, slots.evict(lastFinished));
+        long bytes = arguments.append(stepAndRow.replace(step, row));
+        LargeRows.requireWithinLimit(bytes, names);
+        batch.add(slot, window, bytes);
+        if (kind != Step.SOURCE) {
+            dispatcher.added();
+        }
+    }
+
+    @Override
+    public void close() {
+        arguments.close();
+        results.close();
+    }
+
+    /** Consecutive steps. */
+    final class Steps implements Batch {
+        private final long number;
+        private final List<Slot> slotOfStep = new ArrayList<>();
+        private final Map<Integer, Object> windowOfStep = new HashMap<>();
+        private long bytes;
+
+        private Steps(@Nullable Steps previous) {
+            number = previous == null ? 0 : previous.number + 1;
+        }
+
+        private void add(Slot slot, @Nullable Object window, long size) {
+            if (window != null) {
+                windowOfStep.put(size(), window);
+            }
+            slotOfStep.add(slot);
+            bytes += size;
+        }
+
+        @Override
+        public int size() {
+            return slotOfStep.size();
+        }
+
+        @Override
+        public long bytes() {
+            return bytes;
+        }
+
+        @Override
+        public ByteBuffer serialize() throws IOException {
+            return arguments.serialize();
+        }
+
+        @Override
+        public void accept(Results message) throws Exception {
+            states.serve(message.state(), slotOfStep, slots).ifPresent(channel::reply);
+            int rows = message.rows().isEmpty() ? 0 : results.load(message.rows());
+            for (int i = 0; i < rows; i++) {
+                emit(results.read(i));
+            }
+            if (message.inputs > 0) {
+                lastFinished = number;
+                states.endReadings();
+            }
+            for (int i = 0; i < message.inputs; i++) {
+                order.finishInput();
+            }
+        }
+
+        private void emit(GenericRowData result) {
+            GenericRowData values = new GenericRowData(result.getArity() - RESULT_TYPES.size());
+            for (int i = 0; i < values.getArity(); i++) {
+                values.setField(i, result.getField(i + RESULT_TYPES.size()));
+            }
+            int position = result.getInt(0);
+            RowKind kind = RowKind.fromByteValue((byte) result.getInt(1));
+            output.accept(
+                    grouping.resultOf(
+                            new JoinedRowData(kind, slotOfStep.get(position).key, values),
+                            windowOfStep.isEmpty() ? null : windowOfStep.get(position)));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package dev.pybridge.operator;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import javax.annotation.Nullable;
+import org.apache.flink.table.data.RowData;
+
+/**
+ * The keys and windows whose accumulators one worker holds, each under a number. Flink's state has
+ * them too, so to evict one is only to tell the worker that it may forget it.
+ */
+final class Slots {
+    private static final long MOST_BYTES = 16 << 20;
+
+    /** One key and window. Equal to any other of the same. */
+    static final class Slot {
+        final RowData key;
+        final Object namespace;
+        private final int hash;
+
+        /** Boxed once, for all its steps. */
+        Integer number;
+
+        /** The last batch that has one of its steps. */
+        long batch;
+
+        private int bytes;
+
+        Slot(RowData key, Object namespace) {
+            this.key = key;
+            this.namespace = namespace;
+            this.hash = 31 * key.hashCode() + namespace.hashCode();
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Slot
+                    && key.equals(((Slot) other).key)
+                    && namespace.equals(((Slot) other).namespace);
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+    }
+
+    private final Map<Slot, Slot> held = new LinkedHashMap<>(16, 0.75f, true);
+    private final int most;
+    private long bytes;
+    private int numbered;
+
+    Slots(int most) {
+        this.most = most;
+    }
+
+    /** The held one that is equal to it, or null. */
+    @Nullable
+    Slot find(Slot wanted) {
+        return held.get(wanted);
+    }
+
+    void add(Slot slot, int storedBytes) {
+        slot.number = numbered++;
+        held.put(slot, slot);
+        resize(slot, storedBytes);
+    }
+
+    void resize(Slot slot, int storedBytes) {
+        bytes += storedBytes - slot.bytes;
+        slot.bytes = storedBytes;
+    }
+
+    /** The number of one that is surplus and has no step in flight, or null. */
+    @Nullable
+    Integer evict(long lastFinishedBatch) {
+        if (held.size() <= most && bytes <= MOST_BYTES) {
+            return null;
+        }
+        Slot oldest = held.keySet().iterator().next();
+        if (oldest.batch > lastFinishedBatch) {
+            return null;
+        }
+        held.remove(oldest);
+        resize(oldest, 0);
+        return oldest.number;
+    }
+}

@@ -1,0 +1,29 @@
+package dev.pybridge.operator;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.util.RowDataUtil;
+
+/** What a worker does with the accumulators of one key and window. */
+enum Step {
+    ACCUMULATE(0),
+    RETRACT(1),
+    /**
+     * Nothing. The next step, in the same batch, is a {@link #MERGE} of these accumulators into its
+     * own.
+     */
+    SOURCE(2),
+    MERGE(3),
+    /** Gives their values, unless they have no rows. */
+    EMIT(4),
+    CLEAR(5);
+
+    final byte number;
+
+    Step(int number) {
+        this.number = (byte) number;
+    }
+
+    static Step of(RowData row) {
+        return RowDataUtil.isAccumulateMsg(row) ? ACCUMULATE : RETRACT;
+    }
+}

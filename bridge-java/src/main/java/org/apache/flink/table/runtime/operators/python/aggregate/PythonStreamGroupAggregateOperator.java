@@ -1,0 +1,38 @@
+package org.apache.flink.table.runtime.operators.python.aggregate;
+
+import dev.pybridge.operator.KeyedCalls;
+import dev.pybridge.operator.PlannedOperator;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.functions.python.PythonAggregateFunctionInfo;
+import org.apache.flink.table.runtime.dataview.DataViewSpec;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * Takes the place of flink-python's class of this name, which the planner loads for general
+ * aggregates in GROUP BY.
+ */
+public final class PythonStreamGroupAggregateOperator extends PlannedOperator {
+    private static final long serialVersionUID = 1L;
+
+    public PythonStreamGroupAggregateOperator(
+            Configuration config,
+            RowType inputType,
+            RowType outputType,
+            PythonAggregateFunctionInfo[] calls,
+            DataViewSpec[][] views,
+            int[] grouping,
+            int countIndex,
+            boolean countIsHidden,
+            boolean emitsUpdateBefore,
+            long leastIdleMillis,
+            long mostIdleMillis) {
+        super(
+                KeyedCalls.groups(
+                        new KeyedCalls.Planned(
+                                config, inputType, outputType, calls, views, grouping, countIndex),
+                        calls.length - (countIsHidden ? 1 : 0),
+                        emitsUpdateBefore,
+                        leastIdleMillis,
+                        mostIdleMillis));
+    }
+}

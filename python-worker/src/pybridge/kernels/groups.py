@@ -1,0 +1,168 @@
+"""Calls an aggregate function, of any kind, on groups of rows that arrive whole."""
+
+from __future__ import annotations
+
+import datetime
+import numbers
+import pickle
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from pybridge.context import FunctionContext
+from pybridge.convert.buffers import bits, view
+from pybridge.errors import DeclarationError, FunctionFailure, ResultError, shown
+from pybridge.handlers import has_method
+from pybridge.kernels.kernel import Argument, Call, Column, Values, row_of
+from pybridge.kernels.rows import RowKernel, inputs_of, values_of
+from pybridge.kernels.shapes import fields_of, rows_of
+from pybridge.kernels.vectorized import arrow_argument
+from pybridge.state.coders import PICKLE
+
+# Accumulators that earlier rows were folded into, whether each row is added or retracted (None if all are added), the
+# number of rows, and their columns.
+Group = tuple[Sequence[bytes], "list[bool] | None", int, list[Any]]
+
+
+class GroupKernel(RowKernel):
+    """Its one argument is a ROW of the folded accumulators and of an array of rows, whose first field is the sign.
+
+    It gives the function's value, or under ``group_result="accumulator"`` its pickled accumulator.
+    """
+
+    def __init__(self, call: Call) -> None:
+        self.nan_is_null = call.options.func_type == "pandas"
+        super().__init__(call)
+        self.function = self._fold if call.options.group_result == "accumulator" else self._finish
+
+    def open(self, context: FunctionContext) -> None:
+        super().open(context)
+        if hasattr(self.call.handler, "accumulate") and _is_immutable(first := self.invoke("create_accumulator")):
+            raise DeclarationError(
+                f"create_accumulator gives {shown(first)}, which accumulate cannot change. Put it in a list."
+            )
+
+    def method(self, name: str) -> Any:
+        """One that the function lacks explains itself when it is called."""
+
+        def missing(*_: Any) -> NoReturn:
+            raise DeclarationError(f"it has no method {name}, which this query needs.")
+
+        return getattr(self.call.handler, name) if has_method(self.call.handler, name) else missing
+
+    def invoke(self, name: str, *arguments: Any) -> Any:
+        try:
+            return self.method(name)(*arguments)
+        except Exception as error:
+            self.fail(error, name)
+
+    def value_of(self, accumulator: Any) -> Any:
+        """Frozen, since it may be the accumulator itself. That of a table aggregate is a list of rows."""
+        try:
+            if self.call.is_table:
+                return [fields_of(self.row, row) for row in rows_of(self.call.handler.emit_value(accumulator))]
+            return self.result.freeze(self.call.handler.get_value(accumulator))
+        except Exception as error:
+            self.fail(error, "emit_value" if self.call.is_table else "get_value")
+
+    def fail(self, error: Exception, method: str | None, arguments: Sequence[Any] | None = None) -> NoReturn:
+        raise FunctionFailure(self.call.name, arguments, method) from self._explained(error)
+
+    def group_of(self, arguments: Sequence[Argument], count: int) -> Values:
+        """The argument for one group of added rows."""
+        return Values([((), None, count, self._columns(arguments, count))])
+
+    def _prepared(self, arguments: Sequence[Argument], count: int) -> list[Any]:
+        (argument,) = arguments
+        if not isinstance(argument, Column):
+            return [values_of(argument, count)]
+        codec: Any = argument.codec
+        folded = codec.fields[0].to_python(argument.array.field(0))
+        lists, row = argument.array.field(1), codec.fields[1].element
+        offsets = view(lists, np.int32, 1).tolist()
+        signs, *arrays = (lists.values.field(i) for i in range(len(row.fields)))
+        columns = list(map(Column, row.fields[1:], arrays, row.names[1:]))
+        if self.call.options.takes_row:
+            columns = [row_of(columns, len(signs))]
+        added = bits(signs, 1)
+        flags = None if added.all() else added.tolist()
+        parts = self._parts(columns, len(signs), offsets)
+        return [
+            [
+                (stored, flags and flags[start:stop], stop - start, part)
+                for stored, start, stop, part in zip(folded, offsets, offsets[1:], parts)
+            ]
+        ]
+
+    def _parts(self, columns: list[Column], count: int, offsets: list[int]) -> list[list[Any]]:
+        """The columns of each group."""
+        bounds = list(zip(offsets, offsets[1:]))
+        if self.call.options.func_type != "pandas":
+            whole = self._columns(columns, count)
+            return [[each[start:stop] for each in whole] for start, stop in bounds]
+        from pybridge.kernels.series import series_by_group
+
+        return series_by_group(columns, bounds)
+
+    def _columns(self, arguments: Sequence[Argument], count: int) -> list[Any]:
+        if self.call.options.func_type == "pandas":
+            from pybridge.kernels.series import pandas_arguments
+
+            return pandas_arguments(arguments)
+        if self.call.options.func_type == "arrow":
+            return list(map(arrow_argument, arguments))
+        return [values_of(each, count) for each in arguments]
+
+    def _fold(self, group: Group) -> bytes:
+        return self.pickled(self._accumulated(group))
+
+    def _finish(self, group: Group) -> Any:
+        if hasattr(self.call.handler, "accumulate"):
+            return self.value_of(self._accumulated(group))
+        try:
+            return self.result.freeze(self.call.handler(*group[3]))
+        except Exception as error:
+            self.fail(error, None, group[3])
+
+    def _accumulated(self, group: Group) -> Any:
+        folded, added, count, columns = group
+        accumulator, *others = map(self.unpickled, folded) if folded else [self.invoke("create_accumulator")]
+        if others:
+            self.invoke("merge", accumulator, others)
+        rows = [columns] if self.call.options.is_vectorized else inputs_of(columns, count)
+        accumulate, is_added = self.call.handler.accumulate, True
+        row: Sequence[Any] = ()
+        try:
+            if added is None:
+                for row in rows:
+                    accumulate(accumulator, *row)
+            else:
+                retract = self.method("retract")
+                for is_added, row in zip(added, rows):
+                    (accumulate if is_added else retract)(accumulator, *row)
+        except Exception as error:
+            self.fail(error, "accumulate" if is_added else "retract", row)
+        return accumulator
+
+    def pickled(self, accumulator: Any) -> bytes:
+        try:
+            return PICKLE.encode(accumulator)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            self.fail(ResultError(f"its accumulator is stored as a pickle, but: {error}."), None)
+
+    def unpickled(self, data: bytes) -> Any:
+        try:
+            return PICKLE.decode(data, 0)[0]
+        except Exception as error:
+            self.fail(ResultError(f"a stored accumulator cannot be read: {type(error).__name__}: {error}."), None)
+
+    def _give_up(self, error: Exception, values: Sequence[Any] | None, position: int, outcomes: Any) -> None:
+        """A result that does not fit shows only when many are converted."""
+        self.fail(error, "get_value" if values and hasattr(self.call.handler, "get_value") else None)
+
+
+def _is_immutable(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_immutable, value))
+    return value is None or isinstance(value, (numbers.Number, str, bytes, frozenset, datetime.date))
