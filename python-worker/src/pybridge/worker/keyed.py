@@ -68,17 +68,18 @@ class KeyedAggregator:
             input_type.names,
             [codec_for(each, kernels[0].call.settings) for each in input_type.children],
         )
+        self._is_mutable = [bool(each.children) or each.root in ("VARIANT", "RAW") for each in input_type.children]
         self._width = len(self._codecs)
-        # The loop has the input's columns, and behind them the one row of each function that takes one.
-        self._row_takers = {
-            i: [a.column or 0 for a in spec.arguments] for i, spec in enumerate(calls.calls) if spec.options.takes_row
-        }
+        # Behind the input's columns, the loop has these: the fields of a row for each function that takes one, and a
+        # column again for each further function that could change its values.
+        self._extras: list[int | list[int]] = []
+        self._taken: set[int] = set()
         aggregates = [self._aggregate(calls, i) for i in range(len(calls.calls))]
         self._accumulators = Accumulators(
             aggregates, "window_state" if plan.is_windowed else "accumulators", self._requests
         )
         self._loop = self._accumulators.loop(
-            self._width + len(self._row_takers), starts_with_retraction=plan.is_windowed
+            self._width + len(self._extras), starts_with_retraction=plan.is_windowed
         )
         self._outputs = [(i, aggregates[i].kernel) for i in range(plan.values)]
         self._is_table = plan.is_table
@@ -95,12 +96,19 @@ class KeyedAggregator:
             if each.call == i:
                 *keys, values = (coder_for(parse_type(text), kernel.call.settings) for text in each.types)
                 views[each.field] = (each.name, keys[0] if keys else None, values)
-        arguments = (
-            [self._width + list(self._row_takers).index(i)]
-            if i in self._row_takers
-            else [a.column or 0 for a in spec.arguments]
-        )
+        columns = [a.column or 0 for a in spec.arguments]
+        arguments = [self._extra(columns)] if spec.options.takes_row else list(map(self._unshared, columns))
         return Aggregate(kernel, arguments, condition.filter, condition.is_distinct, views)
+
+    def _extra(self, source: int | list[int]) -> int:
+        self._extras.append(source)
+        return self._width + len(self._extras) - 1
+
+    def _unshared(self, column: int) -> int:
+        if column in self._taken and self._is_mutable[column]:
+            return self._extra(column)
+        self._taken.add(column)
+        return column
 
     def run(self, columns: list[pa.Array], count: int) -> None:
         step_numbers, slots = view(columns[0], np.int8), view(columns[1], np.int32).tolist()
@@ -142,9 +150,9 @@ class KeyedAggregator:
 
     def _arguments(self, columns: list[pa.Array], count: int) -> list[list[Any]]:
         plain = list(map(Column, self._codecs, columns, self._names))
-        rows = (row_of([plain[i] for i in fields], count) for fields in self._row_takers.values())
+        extras = (plain[e] if isinstance(e, int) else row_of([plain[i] for i in e], count) for e in self._extras)
         with blaming(self._kernels[0].call.name):
-            return [values_of(each, count) for each in (*plain, *rows)]
+            return [values_of(each, count) for each in (*plain, *extras)]
 
     def _take_step(
         self, step: int, scopes: list[Scope], position: int, changed: dict[Scope, None], emitted: dict[Scope, Any]

@@ -10,6 +10,8 @@ import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.functions.python.BuiltInPythonAggregateFunction;
 import org.apache.flink.table.functions.python.PythonFunction;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.VarCharType;
 
 /** Makes an aggregate function the scalar one that an operator has a worker load. */
 public final class GroupFunctions {
@@ -32,9 +34,11 @@ public final class GroupFunctions {
 
     /** The type that its values are held to, where the plan reads them as {@code planned}. */
     public static LogicalType resultOf(PythonFunction aggregate, LogicalType planned) {
-        return aggregate instanceof BuiltInPythonAggregateFunction
-                ? planned
-                : Types.checkedAs(aggregate, planned);
+        if (!(aggregate instanceof BuiltInPythonAggregateFunction)) {
+            return Types.checkedAs(aggregate, planned);
+        }
+        // LISTAGG is planned with the length of its argument.
+        return planned.is(LogicalTypeFamily.CHARACTER_STRING) ? VarCharType.STRING_TYPE : planned;
     }
 
     /**

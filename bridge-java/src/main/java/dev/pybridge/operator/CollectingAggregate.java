@@ -19,17 +19,19 @@ import org.apache.flink.table.functions.AggregateFunction;
 import org.apache.flink.table.functions.FunctionContext;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.inference.ArgumentTypeStrategy;
 import org.apache.flink.table.types.inference.InputTypeStrategies;
 import org.apache.flink.table.types.inference.TypeInference;
 import org.apache.flink.table.types.inference.TypeStrategies;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 
 /**
  * Stands for a Python aggregate in any operator of Flink's. It collects the arguments, and its
  * value is their {@link GroupType group}, on which a later Python operator calls the function. Rows
  * beyond a limit are folded into the function's own accumulator, so that the state does not grow
- * with them.
+ * with them. Text behind the arguments is ignored.
  */
 public class CollectingAggregate extends AggregateFunction<RowData, CollectingAggregate.Collected> {
     private static final long serialVersionUID = 1L;
@@ -136,13 +138,16 @@ public class CollectingAggregate extends AggregateFunction<RowData, CollectingAg
                         DataTypes.FIELD("count", DataTypes.INT().notNull().bridgedTo(int.class)));
         return TypeInference.newBuilder()
                 .inputTypeStrategy(
-                        InputTypeStrategies.explicitSequence(
-                                arguments.stream()
+                        InputTypeStrategies.varyingSequence(
+                                Stream.concat(
+                                                arguments.stream().map(RowType.RowField::getType),
+                                                Stream.of(VarCharType.STRING_TYPE))
                                         .map(
-                                                field ->
+                                                type ->
                                                         DataTypeUtils.toInternalDataType(
-                                                                field.getType().copy(true)))
-                                        .toArray(DataType[]::new)))
+                                                                type.copy(true)))
+                                        .map(InputTypeStrategies::explicit)
+                                        .toArray(ArgumentTypeStrategy[]::new)))
                 .accumulatorTypeStrategy(TypeStrategies.explicit(accumulator))
                 .outputTypeStrategy(
                         TypeStrategies.explicit(
@@ -164,7 +169,7 @@ public class CollectingAggregate extends AggregateFunction<RowData, CollectingAg
 
     private BinaryRowData rowOf(boolean isAdded, Object[] values) {
         fields.setField(0, isAdded);
-        for (int i = 0; i < values.length; i++) {
+        for (int i = 0; i < arguments.size(); i++) {
             fields.setField(1 + i, values[i]);
         }
         return serializer.toBinaryRow(fields);

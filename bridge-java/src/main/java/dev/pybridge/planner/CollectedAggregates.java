@@ -2,6 +2,7 @@ package dev.pybridge.planner;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.pybridge.common.PythonException;
 import dev.pybridge.function.GroupFunctions;
 import dev.pybridge.operator.CollectingAggregate;
 import dev.pybridge.operator.Folder;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptCluster;
@@ -19,10 +21,12 @@ import org.apache.calcite.rel.SingleRel;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Match;
 import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rel.logical.LogicalFilter;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexOver;
@@ -39,6 +43,7 @@ import org.apache.flink.table.planner.calcite.FlinkContext;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlAggFunction;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlFunction;
+import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
 import org.apache.flink.table.planner.plan.nodes.exec.utils.CommonPythonUtil;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
 import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
@@ -74,9 +79,30 @@ final class CollectedAggregates {
     }
 
     static List<RelNode> apply(List<RelNode> roots, TableConfig config, boolean isStreaming) {
+        Trees.nodes(roots).stream()
+                .filter(Match.class::isInstance)
+                .forEach(node -> refusePython((Match) node));
         return Trees.nodes(roots).stream().anyMatch(CollectedAggregates::hasPython)
                 ? Trees.rewrite(roots, new CollectedAggregates(config, isStreaming)::rewritten)
                 : roots;
+    }
+
+    private static void refusePython(Match match) {
+        Stream.concat(
+                        match.getMeasures().values().stream(),
+                        match.getPatternDefinitions().values().stream())
+                .flatMap(Expressions::parts)
+                .filter(RexCall.class::isInstance)
+                .map(call -> AggregateShape.pythonOf(((RexCall) call).getOperator()))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .ifPresent(
+                        function -> {
+                            throw new PythonException(
+                                    "The Python aggregate '"
+                                            + function
+                                            + "' cannot run in MATCH_RECOGNIZE.");
+                        });
     }
 
     /** Only the physical plan tells where rows are retracted. */
@@ -163,6 +189,10 @@ final class CollectedAggregates {
         }
         RelOptCluster cluster = aggregate.getCluster();
         boolean mustMerge = isStreaming && shape.window != null && !shape.window.equals("TUMBLE");
+        // Beside DISTINCT, batch mode takes the MIN of every other call's value, and a group has
+        // none. So each call becomes DISTINCT, over a further argument that no two rows share.
+        boolean tagsRows = !isStreaming && aggregate.containsDistinctCall();
+        int tag = aggregate.getInput().getRowType().getFieldCount();
         List<AggregateCall> calls = new ArrayList<>();
         for (AggregateCall call : aggregate.getAggCallList()) {
             PythonFunction function = AggregateShape.pythonOf(call.getAggregation());
@@ -184,12 +214,16 @@ final class CollectedAggregates {
                     isStreaming && shape.window == null
                             ? ROWS_PER_FOLD_WITH_A_VALUE_EACH
                             : ROWS_PER_FOLD;
+            List<Integer> columns = new ArrayList<>(call.getArgList());
+            if (tagsRows && !call.isDistinct()) {
+                columns.add(tag);
+            }
             calls.add(
                     AggregateCall.create(
                             collecting(cluster, function, arguments, rowsPerFold, mustMerge),
-                            call.isDistinct(),
+                            call.isDistinct() || tagsRows,
                             call.isApproximate(),
-                            call.getArgList(),
+                            columns,
                             call.filterArg,
                             groupType(cluster, arguments),
                             call.getName()));
@@ -197,7 +231,7 @@ final class CollectedAggregates {
         RelNode collecting =
                 aggregate.copy(
                         aggregate.getTraitSet(),
-                        aggregate.getInput(),
+                        tagsRows ? withUuid(aggregate.getInput()) : aggregate.getInput(),
                         aggregate.getGroupSet(),
                         aggregate.getGroupSets(),
                         calls);
@@ -217,6 +251,18 @@ final class CollectedAggregates {
             overGroupWindows.add(finishing);
         }
         return finishing;
+    }
+
+    /** Flink finds a group window only in the projection right below the aggregation. */
+    private static RelNode withUuid(RelNode node) {
+        boolean isProject = node instanceof Project;
+        List<RexNode> columns =
+                new ArrayList<>(isProject ? ((Project) node).getProjects() : Trees.columns(node));
+        columns.add(node.getCluster().getRexBuilder().makeCall(FlinkSqlOperatorTable.UUID));
+        List<String> names = new ArrayList<>(node.getRowType().getFieldNames());
+        names.add("$uuid");
+        return LogicalProject.create(
+                isProject ? node.getInput(0) : node, List.of(), columns, names);
     }
 
     private RelNode collected(Project project) {

@@ -272,6 +272,35 @@ class AggregatesIT {
     }
 
     @Test
+    void matchRecognizeIsRefusedWhileTheQueryIsPlanned() {
+        Job job = withFunctions(job());
+        job.execute(
+                "CREATE TEMPORARY TABLE t (v BIGINT, ts AS PROCTIME()) WITH ('connector' = 'datagen')");
+        String query =
+                "SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES total(A.v) AS s PATTERN (A{2} B) DEFINE A AS TRUE)";
+        assertThat(Job.pythonCause(catchThrowable(() -> job.tables().explainSql(query))))
+                .hasMessage("The Python aggregate 'total' cannot run in MATCH_RECOGNIZE.");
+    }
+
+    @Test
+    void aFunctionThatChangesItsArgumentLeavesItsNeighboursAlone() {
+        Job job = job();
+        job.execute(
+                """
+            CREATE TEMPORARY AGGREGATE FUNCTION popped(v ARRAY<INT>) RETURNS INT HANDLER 'Popped' AS $$
+            class Popped:
+                def create_accumulator(self): return [0]
+                def accumulate(self, total, v): total[0] += v.pop()
+                def get_value(self, total): return total[0]
+            $$ LANGUAGE PYTHON""");
+        assertThat(
+                        Job.table(
+                                job.rows(
+                                        "SELECT popped(a), popped(a) FILTER (WHERE n > 2) FROM (SELECT n, ARRAY[0, n] AS a FROM (VALUES 2, 3, 7) t(n))")))
+                .containsExactly("[12, 10]");
+    }
+
+    @Test
     void aViewLargerThanAPageIsReadWhole() {
         Job job = withFunctions(job().set("python.state.cache-size", 0)).numbers(60_000, 1_000_000);
         assertThat(

@@ -38,7 +38,6 @@ class PyFlinkIT {
 
     @ParameterizedTest
     @MethodSource("dev.pybridge.it.ClusterIT#versions")
-    @MethodSource("versions")
     void aProgramsAggregatesRun(String version) {
         try (Distribution flink = new Distribution(version).withBridge()) {
             assertThat(
@@ -57,7 +56,7 @@ class PyFlinkIT {
     }
 
     @ParameterizedTest
-    @MethodSource("versions")
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
     void savepointsGoFromStockToTheBridgeAndBack(String version) {
         Path folder = Project.scratch();
         try (Distribution stock = new Distribution(version);
