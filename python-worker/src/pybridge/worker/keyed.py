@@ -78,9 +78,7 @@ class KeyedAggregator:
         self._accumulators = Accumulators(
             aggregates, "window_state" if plan.is_windowed else "accumulators", self._requests
         )
-        self._loop = self._accumulators.loop(
-            self._width + len(self._extras), starts_with_retraction=plan.is_windowed
-        )
+        self._loop = self._accumulators.loop(self._width + len(self._extras), starts_with_retraction=plan.is_windowed)
         self._outputs = [(i, aggregates[i].kernel) for i in range(plan.values)]
         self._is_table = plan.is_table
         self._scopes: dict[int, Scope] = {}

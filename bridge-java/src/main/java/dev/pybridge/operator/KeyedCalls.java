@@ -9,11 +9,13 @@ import dev.pybridge.protocol.Aggregation;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.table.connector.Projection;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.functions.TableAggregateFunction;
+import org.apache.flink.table.functions.python.BuiltInPythonAggregateFunction;
 import org.apache.flink.table.functions.python.PythonAggregateFunctionInfo;
 import org.apache.flink.table.functions.python.PythonFunction;
 import org.apache.flink.table.functions.python.PythonFunctionInfo;
@@ -132,7 +134,7 @@ public final class KeyedCalls implements OperatorDefinition {
                         conditions,
                         viewsOf(planned.views),
                         values,
-                        planned.count < 0 ? null : planned.count,
+                        planned.count < 0 ? null : rowCountOf(planned.calls),
                         isTable,
                         grouping instanceof WindowGrouping,
                         emitsUpdateBefore,
@@ -173,6 +175,19 @@ public final class KeyedCalls implements OperatorDefinition {
     @Override
     public OneInputStreamOperator<RowData, RowData> create() {
         return new KeyedOperator(this);
+    }
+
+    /** The planner's index counts fields of Java accumulators, of which SUM and AVG have two. */
+    private static int rowCountOf(PythonAggregateFunctionInfo[] calls) {
+        return IntStream.range(0, calls.length)
+                .filter(
+                        i ->
+                                calls[i].getPythonFunction()
+                                                == BuiltInPythonAggregateFunction.COUNT1
+                                        && calls[i].getFilterArg() < 0
+                                        && !calls[i].isDistinct())
+                .findFirst()
+                .orElseThrow();
     }
 
     private static Integer numberOf(Integer position, List<Integer> columns) {

@@ -70,7 +70,7 @@ class AggregatesIT {
                                         first / PER_JOB % 3 == 1 ? 0 : null));
         job.execute(
                 """
-            CREATE TEMPORARY TABLE ids (id INT, ts AS TO_TIMESTAMP_LTZ(id * 10 + id / 1800 * 5000, 3), WATERMARK FOR ts AS ts)
+            CREATE TEMPORARY TABLE ids (id INT, ts AS CAST(TO_TIMESTAMP_LTZ(id * 10 + id / 1800 * 5000, 3) AS TIMESTAMP(3)), WATERMARK FOR ts AS ts)
             WITH ('connector' = 'datagen', 'number-of-rows' = '4000', 'rows-per-second' = '1000000', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '4000');
             CREATE TEMPORARY VIEW events AS\s"""
                         + events("ids"));
@@ -272,6 +272,16 @@ class AggregatesIT {
     }
 
     @Test
+    void aKeyEndsWithItsLastRowWhateverStandsBeforeTheCount() {
+        Job job = with(job(), "+I a 3 0", "+I b 0 0", "-D a 3 0");
+        assertThat(
+                        Job.table(
+                                job.rows(
+                                        "SELECT k, SUM(v), COUNT(*), total(v) FROM changes GROUP BY k")))
+                .containsExactly("['b', 0, 1, 0]");
+    }
+
+    @Test
     void matchRecognizeIsRefusedWhileTheQueryIsPlanned() {
         Job job = withFunctions(job());
         job.execute(
@@ -279,7 +289,7 @@ class AggregatesIT {
         String query =
                 "SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES total(A.v) AS s PATTERN (A{2} B) DEFINE A AS TRUE)";
         assertThat(Job.pythonCause(catchThrowable(() -> job.tables().explainSql(query))))
-                .hasMessage("The Python aggregate 'total' cannot run in MATCH_RECOGNIZE.");
+                .hasMessage("The Python aggregate 'Total' cannot run in MATCH_RECOGNIZE.");
     }
 
     @Test

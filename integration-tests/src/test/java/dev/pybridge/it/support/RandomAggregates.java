@@ -60,8 +60,14 @@ public final class RandomAggregates {
     }
 
     private String groupWindow(String kind, String sizes, boolean merges) {
+        // Flink's batch mode has no DISTINCT in a group window.
+        String calls = calls(false, merges).replace("DISTINCT ", isBatch ? "" : "DISTINCT ");
         return "SELECT k, %1$s_END(ts, %2$s), %3$s FROM events GROUP BY k, %1$s(ts, %2$s)%4$s"
-                .formatted(kind, sizes, calls(false, merges), pick("", "", " HAVING total(v) > 0"));
+                .formatted(
+                        kind,
+                        sizes,
+                        calls(false, merges),
+                        pick("", "", " HAVING MOD(total(v), 5) <> 0"));
     }
 
     private String tableFunction(String start, String sizes, boolean merges) {
@@ -114,7 +120,8 @@ public final class RandomAggregates {
                             "MIN(v)",
                             "CHAR_LENGTH(LISTAGG(s))",
                             "ROUND(VAR_POP(CAST(v AS DOUBLE)), 4)",
-                            "COLLECT(s)"));
+                            // Beside DISTINCT, Flink's batch mode has no COLLECT.
+                            isBatch ? "COUNT(s)" : "COLLECT(s)"));
         }
         return String.join(", ", calls);
     }
