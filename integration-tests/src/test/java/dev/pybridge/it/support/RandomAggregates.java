@@ -63,11 +63,7 @@ public final class RandomAggregates {
         // Flink's batch mode has no DISTINCT in a group window.
         String calls = calls(false, merges).replace("DISTINCT ", isBatch ? "" : "DISTINCT ");
         return "SELECT k, %1$s_END(ts, %2$s), %3$s FROM events GROUP BY k, %1$s(ts, %2$s)%4$s"
-                .formatted(
-                        kind,
-                        sizes,
-                        calls(false, merges),
-                        pick("", "", " HAVING MOD(total(v), 5) <> 0"));
+                .formatted(kind, sizes, calls, pick("", "", " HAVING MOD(total(v), 5) <> 0"));
     }
 
     private String tableFunction(String start, String sizes, boolean merges) {
