@@ -214,6 +214,13 @@ final class CollectedAggregates {
                     isStreaming && shape.window == null
                             ? ROWS_PER_FOLD_WITH_A_VALUE_EACH
                             : ROWS_PER_FOLD;
+            // In batch mode, Flink merges the parts of every group window.
+            if (!isStreaming
+                    && shape.window != null
+                    && !shape.isOverTableFunction
+                    && !GroupFunctions.isKnownToHave(function, "merge")) {
+                rowsPerFold = 0;
+            }
             List<Integer> columns = new ArrayList<>(call.getArgList());
             if (tagsRows && !call.isDistinct()) {
                 columns.add(tag);
