@@ -44,6 +44,12 @@ def test_each_kind_by_direct_call():
     assert udaf(pc.max, result_type="INT", func_type="arrow")([1, 5, 2]) == 5
 
 
+@pytest.mark.parametrize("argument", ["abc", 3, iter(["a"])])
+def test_a_direct_call_takes_only_columns(argument):
+    with pytest.raises(TypeError, match="a list for each argument"):
+        udaf(Longest)(argument)
+
+
 def test_an_error_shows_the_method_and_its_arguments():
     with pytest.raises(ResultError, match=r"declared VARCHAR\(3\)"):
         udaf(Longest)(["abcd"])

@@ -47,6 +47,10 @@ def opened(
             kernel.close()
 
 
+def _is_column(value: Any) -> bool:
+    return isinstance(value, (list, pa.Array, pa.ChunkedArray)) or np.ndim(value) > 0
+
+
 class _DirectCall:
     """A row function takes values and gives a value, or a list of tuples if it is a table function.
 
@@ -60,13 +64,14 @@ class _DirectCall:
 
     def __call__(self, *args: Any) -> Any:
         if isinstance(self._kernel, GroupKernel):
-            if len(lengths := set(map(len, args))) != 1:
+            lengths = set(map(len, args)) if all(map(_is_column, args)) else set()
+            if len(lengths) != 1:
                 raise TypeError("Give an aggregate function a list for each argument, all of one length.")
             columns = [self._column(i, each) for i, each in enumerate(args)]
             return self._results([self._kernel.group_of(columns, lengths.pop())], 1)[0]
         if not self._kernel.call.options.is_vectorized:
             return self._results([self._column(i, [value]) for i, value in enumerate(args)], 1)[0]
-        is_column = [isinstance(each, (list, pa.Array, pa.ChunkedArray)) or np.ndim(each) > 0 for each in args]
+        is_column = list(map(_is_column, args))
         lengths = {len(each) for each, flag in zip(args, is_column) if flag}
         if len(lengths) != 1:
             raise TypeError("Give a vectorized function at least one column, and columns of one length.")

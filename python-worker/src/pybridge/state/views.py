@@ -125,6 +125,8 @@ def _encoded(coder: Coder, value: Any) -> bytes:
     try:
         return coder.encode(value)
     except (TypeError, ValueError, ArithmeticError, AttributeError, struct.error) as error:
+        if value is None:
+            raise ResultError("a view whose type is declared cannot have None as a key or an element.") from None
         raise ResultError(f"a view of its accumulator cannot hold {shown(value)}: {error}.") from None
 
 

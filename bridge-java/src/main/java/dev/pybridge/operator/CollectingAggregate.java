@@ -38,7 +38,7 @@ public class CollectingAggregate extends AggregateFunction<RowData, CollectingAg
     private static final int MOST_FOLDED = 8;
     private static final int MOST_BYTES = 256 << 10;
 
-    /** This is a stored format, as the fields of a structured type. */
+    /** This is stored format 2, as the fields of a structured type. */
     public static final class Collected {
         /** Pickled accumulators, of rows that came before all in {@code rows}. */
         public byte[][] folded = new byte[0][];

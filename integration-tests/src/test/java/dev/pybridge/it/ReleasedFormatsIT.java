@@ -40,6 +40,16 @@ class ReleasedFormatsIT {
 
     @ParameterizedTest
     @MethodSource("dev.pybridge.it.ClusterIT#versions")
+    void savepointsOfFormat2(String version) {
+        assertThat(
+                        restore(version, "2", "collected", "python.executable=" + Pythons.plain())
+                                .succeed()
+                                .lines())
+                .contains("restored collected");
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.pybridge.it.ClusterIT#versions")
     void aSavepointThatANewPlanCannotUseIsRefused(String version) {
         Command restore =
                 restore(
