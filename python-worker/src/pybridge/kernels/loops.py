@@ -75,4 +75,6 @@ def _unpacking(values: str, width: int, freeze: list[str]) -> list[str]:
 def loop_over_inputs(arguments: str, width: int, body: list[str]) -> list[str]:
     columns = ", ".join(f"c{i}" for i in range(width))
     loop = [f"for {arguments or '_'} in inputs:", *indented([*body, "if due: flush()"])]
-    return [f"def loop(inputs, flush, ends, {columns}):", *indented(loop)]
+    # These are read for each value, and a local is quicker to read than a global.
+    as_locals = ", ".join(f"{name}={name}" for name in ("type", "tuple", *(f"plain{i}" for i in range(width))))
+    return [f"def loop(inputs, flush, ends, {columns}, {as_locals}):", *indented(loop)]
