@@ -48,6 +48,8 @@ class ContainerIT {
     private static final String POOLED =
             "SET 'python.executable' = '/no/python'; SET 'python.bridge.pool.address' = '127.0.0.1:"
                     + POOL_PORT
+                    + "'; SET 'python.bridge.pool.secret' = '"
+                    + SECRET
                     + "';\n";
 
     private static String workerImage;
@@ -171,7 +173,7 @@ class ContainerIT {
                                         "FLINK_PROPERTIES",
                                         PROPERTIES,
                                         "PYBRIDGE_POOL_SECRET",
-                                        SECRET,
+                                        image.equals(workerImage) ? SECRET : "the cluster's own",
                                         "POOL_NAME",
                                         UUID.randomUUID().toString(),
                                         "JAVA_TOOL_OPTIONS",
