@@ -323,12 +323,15 @@
         <configuration>
           <!-- The quick compiler alone leaves the cores to the workers. -->
           <argLine>${flink.jvm.options} -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Dfile.encoding=UTF-8</argLine>
+          <!-- Most tests wait for one process at a time. -->
+          <forkCount>2</forkCount>
           <classesDirectory>${project.build.testOutputDirectory}</classesDirectory>
           <environmentVariables>
             <IT_VARIABLE>inherited</IT_VARIABLE>
           </environmentVariables>
           <systemPropertyVariables>
             <it.flink.version>${it.flink.version}</it.flink.version>
+            <it.log>target/flink-$${surefire.forkNumber}.log</it.log>
             <junit.jupiter.execution.timeout.default>10 m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>

@@ -9,7 +9,7 @@ import org.slf4j.LoggerFactory;
 
 /** What the embedded cluster has logged since this was created. */
 public final class Log {
-    private static final Path FILE = Path.of("target/flink.log");
+    private static final Path FILE = Path.of(System.getProperty("it.log", "target/flink.log"));
 
     private final long start;
 

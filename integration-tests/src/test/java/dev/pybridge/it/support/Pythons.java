@@ -3,8 +3,12 @@ package dev.pybridge.it.support;
 import dev.pybridge.common.PythonException;
 import dev.pybridge.environment.Interpreter;
 import dev.pybridge.environment.Interpreters;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
@@ -42,20 +46,24 @@ public final class Pythons {
     }
 
     /** A folder with pytest and Hypothesis, for PYTHONPATH. */
-    public static synchronized Path testTools(Path python) {
+    public static Path testTools(Path python) {
         Path tools = python.getParent().resolveSibling("test-tools");
-        if (!Files.exists(tools)) {
-            Command.run(
-                    python,
-                    "-m",
-                    "pip",
-                    "install",
-                    "--no-compile",
-                    "--target",
-                    tools,
-                    "pytest>=8,<10",
-                    "hypothesis>=6.100,<7");
-        }
+        locking(
+                tools,
+                () -> {
+                    if (!Files.exists(tools)) {
+                        Command.run(
+                                python,
+                                "-m",
+                                "pip",
+                                "install",
+                                "--no-compile",
+                                "--target",
+                                tools,
+                                "pytest>=8,<10",
+                                "hypothesis>=6.100,<7");
+                    }
+                });
         return tools;
     }
 
@@ -84,22 +92,43 @@ public final class Pythons {
                 });
     }
 
-    private static synchronized Path environment(String name, String version, String requirements) {
+    private static Path environment(String name, String version, String requirements) {
         Interpreter base = base(version);
         Path folder = Project.ROOT.resolve("target/pythons/" + name + "-" + base.version());
         Path python = folder.resolve("bin/python");
-        if (!Project.read(folder.resolve("installed.txt")).equals(requirements)) {
-            Command.run(base.path(), "-m", "venv", "--clear", folder);
-            Command.run(
-                    python,
-                    "-m",
-                    "pip",
-                    "install",
-                    "--no-compile",
-                    "-r",
-                    Project.write(folder.resolve("wanted.txt"), requirements));
-            Project.write(folder.resolve("installed.txt"), requirements);
-        }
+        locking(
+                folder,
+                () -> {
+                    if (!Project.read(folder.resolve("installed.txt")).equals(requirements)) {
+                        Command.run(base.path(), "-m", "venv", "--clear", folder);
+                        Command.run(
+                                python,
+                                "-m",
+                                "pip",
+                                "install",
+                                "--no-compile",
+                                "-r",
+                                Project.write(folder.resolve("wanted.txt"), requirements));
+                        Project.write(folder.resolve("installed.txt"), requirements);
+                    }
+                });
         return python;
+    }
+
+    /** Tests run in several JVMs. */
+    private static synchronized void locking(Path folder, Runnable action) {
+        try {
+            Files.createDirectories(folder.getParent());
+            try (FileChannel file =
+                    FileChannel.open(
+                            folder.resolveSibling("." + folder.getFileName() + ".lock"),
+                            StandardOpenOption.CREATE,
+                            StandardOpenOption.WRITE)) {
+                file.lock();
+                action.run();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }
